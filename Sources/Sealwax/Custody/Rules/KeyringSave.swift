@@ -17,6 +17,8 @@ struct KeyringSave<Output: Sendable>: Sendable {
     private let changedKeys: [KeyRecord]
     /// Nil unless the change has set them. Two changes by others raise their version past ours, and lack our change.
     private let changedSettings: Settings?
+    /// Nil unless the change has chosen another. A forged rank cannot rise, and so would not show that.
+    private let formerKey: KeyID?
 
     /// - Parameters:
     ///   - promotes: Whether the successor that this body has may become the primary now.
@@ -41,13 +43,14 @@ struct KeyringSave<Output: Sendable>: Sendable {
         }
         repair = needsRepair ? CombineReport(before: stored.body, others: [known.body], after: next.body) : nil
         if promotes(next.body) { next.promoteSuccessor() }
-        let (before, settings) = (next.body.keysByID, next.body.settings)
+        let (before, settings, chosen) = (next.body.keysByID, next.body.settings, next.body.chosenKey)
         if let earlier, earlier.isKept(in: next.body) { output = earlier.output }
         self.output = try output ?? change(&next)
         changedKeys = next.body.keys.filter {
             $0.state != before[$0.id]?.state && (!$0.opens || before[$0.id]?.state == .disabled)
         }
         changedSettings = next.body.settings == settings ? nil : next.body.settings
+        formerKey = next.body.chosenKey == chosen ? nil : chosen
         if promotes(next.body) { next.promoteSuccessor() }
 
         mustWrite = needsRepair || next.body != stored.body
@@ -61,7 +64,7 @@ struct KeyringSave<Output: Sendable>: Sendable {
     /// Whether a later save still has this one's change.
     func isKept(in later: KeyringBody) -> Bool {
         let (keys, settings) = (later.keysByID, changedSettings ?? later.settings)
-        return later.covers(next.body)
+        return later.covers(next.body) && (later.chosenKey != formerKey || later.rank != next.body.rank)
             && (settings.staleness, settings.messageLimit) == (later.settings.staleness, later.settings.messageLimit)
             && changedKeys.allSatisfy { (keys[$0.id]?.state, keys[$0.id]?.name) == ($0.state, $0.name) }
     }

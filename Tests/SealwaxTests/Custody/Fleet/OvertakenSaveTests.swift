@@ -94,6 +94,16 @@ import Testing
         #expect(try await unlock().keys.first { $0.id == key }?.state == .openOnly)
     }
 
+    @Test func aRefusedPromotionIsMadeAgainThoughTheRankCannotRise() async throws {
+        let keys = try await create()
+        let key = try await keys.addKey()
+        try await keys.session.save { $0.body.rank = .max }
+        let other = try await unlock()
+        store.state.withLock { $0.beforeSave = { try await other.addKey() } }
+        try await keys.promote(key)
+        #expect(try await unlock().keyring().primaryKeyID == key)
+    }
+
     @Test func aRotationEndsOnANewKeyThoughTheOtherCopyLacksIt() async throws {
         let keys = try await create()
         let old = try await keys.keyring().primaryKeyID
