@@ -61,13 +61,24 @@ extension World {
         case "unknownKey":
             record("\(process) lacks key \(key.short)")
             let isCutOff = kind == .file && process.wasProvoked(.io, .noMatchingSlot, since: call.began)
-            require(places.count > 1 || process.place.hasGoneBack || isCutOff, else: .unknownKey)
+            let hasCause = places.count > 1 || process.place.hasGoneBack || isCutOff
+            require(hasCause || wasStagedLate(key, at: process.place), else: .unknownKey)
         default:
             let isRetired = truth.destroyed.contains(key) || (result == "keyDisabled" && truth.disabled.contains(key))
             // Whoever may write the record can make a key that was not here seem retired.
             require(isRetired || process.place.isErased || call.known?[key]?.isWhole != true, else: .lostKey)
             note(.metRetiredKey)
         }
+    }
+
+    /// A rotation whose save took over a staleness to arrive looks like one that was cut short, and is promoted two
+    /// stalenesses after it was sent. Until one has passed since it arrived, a process may lack the key.
+    private func wasStagedLate(_ key: KeyID, at place: Place) -> Bool {
+        guard let staged = place.history.first(where: { $0.save?.successor?.key == key }),
+            let promoted = place.history.first(where: { $0.save?.primary == key })
+        else { return false }
+        let sent = staged.save!.successor!.since - (clock.unixTime - now)
+        return promoted.since > sent + 2 * staleness - Self.moment && now < staged.since + staleness
     }
 
     private func keep(_ envelope: Data?, under key: KeyID, by process: Process) {

@@ -104,6 +104,20 @@ import Testing
         #expect(try await unlock().keyring().primaryKeyID == key)
     }
 
+    @Test func oneLoadBringsTheKeyOfARotationThatArrivedLate() async throws {
+        let (keys, other) = (try await create(), try await unlock())
+        store.state.withLock {
+            $0.beforeSave = {
+                try await Scheduler.current.sleep(seconds: 121)
+                _ = try await other.keyring()
+            }
+        }
+        try await keys.rotate()
+        let envelope = try await keys.keyring().memo()
+        #expect(try await other.keyring().result(envelope) == "unknownKey")
+        #expect(try await other.keyring().result(envelope) == "memo")
+    }
+
     @Test func aRotationEndsOnANewKeyThoughTheOtherCopyLacksIt() async throws {
         let keys = try await create()
         let old = try await keys.keyring().primaryKeyID
