@@ -78,6 +78,14 @@ final class Save: CustomStringConvertible, @unchecked Sendable {
     // These excuse errors and choose what users do. Nothing is called safe on their word.
     func follows(_ earlier: Save) -> Bool { self === earlier || contents.body.covers(earlier.contents.body) }
     func trusts(_ other: Save) -> Bool { history.trusts(other.contents.body.claim) }
+    /// Whether the other halts it, and was saved by a slot that it still has.
+    func isHalted(byMembersCopy other: Save) -> Bool {
+        let claim = other.contents.body.claim
+        return contents.body.settings.objections.contains {
+            $0.saver == claim.saver && claim.history.includes($0.history)
+                && claim.saver.map(history.live.contains) == true
+        }
+    }
     func hasRemovals(of other: Save) -> Bool { history.hasRemovals(of: other.history) }
 
     private var history: History { contents.body.history }

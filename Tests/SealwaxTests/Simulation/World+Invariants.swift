@@ -28,7 +28,7 @@ extension World {
         case leak
         case lockUndone
         case limitPassed
-        /// A process's requests made more than 20 calls for one record in a tenth of a second.
+        /// A process's requests made more than 20 calls for one record in a tenth of a second, with no freeze behind it.
         case storm
         case unprovokedError(String)
         /// With all well again and every error's advice followed, the processes or the copies did not come to agree.
@@ -271,7 +271,9 @@ extension World {
     func checkCall(to name: String, by process: Process) {
         let now = now
         process.calls[name] = process.calls[name, default: []].filter { $0 > now - 0.1 } + [now]
-        require(isSettling || process.calls[name]!.count <= 20, else: .storm)
+        // Up to eight loads that began seconds apart go on together after a freeze, and each may have a repair to make.
+        let resumed = min(process.resumptions.count { $0 > now - 0.1 }, 8)
+        require(isSettling || process.calls[name]!.count <= max(20, 5 * resumed), else: .storm)
     }
 }
 

@@ -2,7 +2,8 @@ import Foundation
 
 @testable import Sealwax
 
-// How a history ends. Users have what is stored, their running processes and their own secrets, and no other copy.
+// How a history ends. Users have what is stored, their running processes and their own secrets, and no other copy
+// but one that halts them.
 extension World {
     /// Loads, and does what any error says.
     func followAdvice(_ process: Process, _ ring: any Ring) async throws {
@@ -18,7 +19,13 @@ extension World {
                 try await repair(by: process, ring, using: way(into: stored))
             }
         }
-        if process.save?.isHalted == true { try await revoke(by: process, ring) }
+        guard let save = process.save, save.isHalted else { return }
+        // A revocation spares an honest slot, and so leaves its halt. The error says to join again from its copy.
+        if let copy = saves.last(where: { !$0.isForged && save.isHalted(byMembersCopy: $0) }) {
+            try await combine(copy, by: process, ring, using: way(into: copy))
+        } else {
+            try await revoke(by: process, ring)
+        }
     }
 
     func settle() async {

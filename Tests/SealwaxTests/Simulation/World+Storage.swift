@@ -180,9 +180,11 @@ extension World {
 
         /// It takes no notice of cancellation, since a request that has been sent cannot be called back.
         private func travel() async {
-            let length = max(world.pauseLength(), process.frozenUntil - world.now)
+            let (pause, now) = (world.pauseLength(), world.now)
+            let length = max(pause, process.frozenUntil - now)
             if length > World.moment { process.provoke(.io, .keysStale, until: world.now + length + Self.lag) }
             await world.clock.sleepDespiteCancellation(seconds: length)
+            if length > World.moment, process.call?.aim == .request { process.resumptions.append(now + length) }
         }
     }
 

@@ -179,6 +179,8 @@ extension World {
         var hangs: [Double] = []
         /// When its requests called the store, by record.
         var calls: [String: [Double]] = [:]
+        /// When its requests' calls went on, having been held up.
+        var resumptions: [Double] = []
 
         init(_ number: Int, at place: Place, slotName: String, usesService: Bool) {
             (description, self.place) = ("process \(number)", place)
