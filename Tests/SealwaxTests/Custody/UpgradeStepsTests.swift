@@ -4,6 +4,8 @@ import Testing
 @testable import Sealwax
 
 /// Follows the changelog's numbered steps for upgrading to 2.0, from frozen files of format 1.
+///
+/// The tool's tests have a suite of this name for the tool's steps.
 @Suite(Simulated()) struct UpgradeStepsTests {
     /// A keyring that release 1.2 saved last, and the envelopes beside it.
     struct Frozen: Sendable, CustomTestStringConvertible {
@@ -28,12 +30,12 @@ import Testing
 
     private struct Row: Decodable { let column, cell: String, token: String? }
 
-    private let folder = try! Folder()
+    let folder = try! Folder()
     private let cloud = try! Folder()
     private let email = SealedColumn<String>(table: "users", column: "email", folding: { $0.lowercased() })
     private let text = SealedColumn<String>(table: "users", column: "text")
 
-    private func fixture(_ path: String) throws -> Data {
+    func fixture(_ path: String) throws -> Data {
         try Data(contentsOf: repository.appendingPathComponent("Tests/Fixtures/\(path)"))
     }
 
@@ -46,7 +48,7 @@ import Testing
         return rows
     }
 
-    private func options(limit: UInt64? = nil) -> SealOptions {
+    func options(limit: UInt64? = nil) -> SealOptions {
         var options = SealOptions().on(Scheduler.current)
         if let limit { options.budget.messagesPerKey = limit }
         return options
@@ -54,7 +56,7 @@ import Testing
 
     private func format(of bytes: Data?) throws -> Int { try KeyringDocument(export: #require(bytes)).version }
 
-    private func expectEnvelopes(of frozen: Frozen, openWith keyring: Keyring, butDisabled: Bool) throws {
+    func expectEnvelopes(of frozen: Frozen, openWith keyring: Keyring, butDisabled: Bool) throws {
         for (path, context, text) in frozen.envelopes {
             let sealed = try fixture(path)
             let info = try EnvelopeInfo(sealed)
@@ -113,12 +115,16 @@ import Testing
         #expect(try cloud.snapshot() == settled && settled.count == 2)
         #expect(try files[0].keyring.primaryKeyID == files[1].keyring.primaryKeyID)
         memos += try files.map { try $0.keyring.memo() }
+        let unshared = try KeyringFile.unlock(at: urls[0], with: secret, options: options())
+        #expect(code { try unshared.rotate() } == .invalidArgument)
 
         // Nothing is lost, even to a device that has only the folder.
         let new = try KeyringFile.join(
             cloud.url, to: folder["new"], slot: "new", custodian: SecretKey.generate(), using: files[0].invite(),
             options: options())
         let old = try KeyringFile.restore(export, to: folder["old"], with: secret, options: options())
+        // A secret that opens only the export gives nothing that was sealed after step 6.
+        #expect(memos.map { old.keyring.result($0) } == ["memo", "memo"] + Array(repeating: "unknownKey", count: 4))
         for file in files + [new] {
             #expect(memos.map { file.keyring.result($0) } == memos.map { _ in "memo" })
             try expectEnvelopes(of: frozen, openWith: file.keyring, butDisabled: true)
@@ -175,6 +181,14 @@ import Testing
         let keyring = try await start(atLeast: root.checkpoint()).keyring()
         #expect(try [memo, keyring.memo()].map { keyring.result($0) } == ["memo", "memo"])
         #expect(keyring.budget.messages + keyring.budget.remaining == 1 << 20)
+
+        // Step 4: a removal returns only once its new key seals.
+        try await root.setSlot("spare", custodian: SecretKey.generate())
+        let (exposed, began) = (try await root.keyring().primaryKeyID, Scheduler.current.uptime)
+        try await root.removeSlot("spare")
+        #expect(Scheduler.current.uptime - began >= root.staleness)
+        #expect(try await root.keyring().primaryKeyID != exposed)
+        #expect(try await start().keyring().result(memo) == "memo")
     }
 
     @Test func columnsUpgrade() throws {
