@@ -24,18 +24,20 @@ private var engines: [any Engine.Type] { [SodiumEngine.self, OpenSSLEngine.self,
 
 /// A way to run a cipher: the library's own choice, or one engine whatever the size.
 private struct Runner {
-    let seal: (CipherCall) throws -> Void
-    let open: (CipherCall) throws -> Bool
+    let run: (CipherCall) throws -> Bool
 
     static func all(_ suite: CipherSuite, key: Data) throws -> [Runner] {
         let cipher = try key.withUnsafeBytes { try Cipher(suite, key: $0) }
         func whole(_ bytes: RawBytes) -> RawBytes { RawBytes(start: bytes.pointer, count: bytes.count + 16) }
         var runners = [
-            Runner {
-                let sealed = MutableRawBytes(mutating: whole($0.output.readOnly))
-                try cipher.seal($0.input, nonce: $0.nonce, associatedData: $0.associatedData, into: sealed)
-            } open: {
-                try cipher.open(whole($0.input), nonce: $0.nonce, associatedData: $0.associatedData, into: $0.output)
+            Runner { call in
+                let (nonce, extra) = (call.nonce, call.associatedData)
+                guard call.isSealing else {
+                    return try cipher.open(whole(call.input), nonce: nonce, associatedData: extra, into: call.output)
+                }
+                let sealed = MutableRawBytes(mutating: whole(call.output.readOnly))
+                try cipher.seal(call.input, nonce: nonce, associatedData: extra, into: sealed)
+                return true
             }
         ]
         // These share one key, so each also meets a room that holds another's schedule.
@@ -43,8 +45,7 @@ private struct Runner {
         key.withUnsafeBytes { shared.replace(with: $0, for: suite.algorithm) }
         for type in engines where type.canRun(suite.algorithm) {
             let engine = type.init()
-            runners.append(
-                Runner(seal: { try engine.seal($0, key: shared) }, open: { try engine.open($0, key: shared) }))
+            runners.append(Runner { try engine.run($0, key: shared) })
         }
         return runners
     }
@@ -52,9 +53,10 @@ private struct Runner {
     func sealed(_ plaintext: Data, nonce: Data, extra: Data) throws -> Data {
         try Data(count: plaintext.count + 16) { output in
             try withAll(nonce, extra, plaintext) {
-                try seal(
+                _ = try run(
                     CipherCall(
-                        nonce: $0, associatedData: $1, input: $2, output: output.part(at: 0, count: $2.count),
+                        isSealing: true, nonce: $0, associatedData: $1, input: $2,
+                        output: output.part(at: 0, count: $2.count),
                         tag: output.part(from: $2.count)))
             }
         }
@@ -64,9 +66,10 @@ private struct Runner {
         var verified = false
         let plaintext = try Data(count: sealed.count - 16) { output in
             try withAll(nonce, extra, sealed) {
-                verified = try open(
+                verified = try run(
                     CipherCall(
-                        nonce: $0, associatedData: $1, input: $2.part(at: 0, count: output.count), output: output,
+                        isSealing: false, nonce: $0, associatedData: $1, input: $2.part(at: 0, count: output.count),
+                        output: output,
                         tag: MutableRawBytes(mutating: $2.part(from: output.count))))
             }
         }
@@ -228,18 +231,6 @@ struct CipherTests {
             #expect(!IPsecMBEngine.matchesHeaders(version: loaded + 0x10000))
         }
     #endif
-
-    @Test(arguments: [
-        (true, "1.0.18", true), (true, "1.0.9", true), (true, "1.0.21", true), (true, "1.0.22", false),
-        (true, "1.1.0", false),
-        (false, "1.0.18", false),
-    ])
-    func aRefusalBlamesAnOldLibsodiumOnlyOnARM(isARM: Bool, version: String, isOld: Bool) {
-        let error = CipherSuite.aes256GCM.refusal(isARM: isARM, sodiumVersion: version, hasOpenSSL: false)
-        #expect(error.code == .suiteUnavailable)
-        #expect(error.message.contains("Install libsodium 1.0.22 or later") == isOld)
-        #expect(error.message.contains("this processor") == !isOld)
-    }
 
     @Test func libsodiumMatchesItsHeaders() {
         #expect(Sodium.version == Sodium.headerVersion)

@@ -1,24 +1,11 @@
-/// One use of a cipher. Its `init` checks every length that the C libraries take on trust.
+/// One use of a cipher, to seal or to open.
 struct CipherCall {
+    let isSealing: Bool
     let nonce: RawBytes
     let associatedData: RawBytes
     let input: RawBytes
     let output: MutableRawBytes
     let tag: MutableRawBytes
-
-    /// The most that one call takes: OpenSSL counts in `int`.
-    static var maximumSize: Int { Int(Int32.max) }
-
-    @inline(__always)
-    init(nonce: RawBytes, associatedData: RawBytes, input: RawBytes, output: MutableRawBytes, tag: MutableRawBytes) {
-        precondition(nonce.count == CipherSuite.nonceSize && tag.count == CipherSuite.tagSize)
-        precondition(input.count == output.count && max(input.count, associatedData.count) <= Self.maximumSize)
-        self.nonce = nonce
-        self.associatedData = associatedData
-        self.input = input
-        self.output = output
-        self.tag = tag
-    }
 }
 
 /// A key schedule, for one thread at a time. It chooses the engine for each call. Copies share the schedule.
@@ -39,9 +26,9 @@ struct Cipher {
     @inline(__always)
     func seal(_ plaintext: RawBytes, nonce: RawBytes, associatedData: RawBytes, into sealed: MutableRawBytes) throws {
         let call = CipherCall(
-            nonce: nonce, associatedData: associatedData, input: plaintext,
+            isSealing: true, nonce: nonce, associatedData: associatedData, input: plaintext,
             output: sealed.part(at: 0, count: plaintext.count), tag: sealed.part(from: plaintext.count))
-        try engines.seal(call, key: key)
+        guard try run(call) else { preconditionFailure("Sealing fails only for lengths that were ruled out.") }
     }
 
     /// Whether the tag verified. If not, the output is zeros.
@@ -50,13 +37,23 @@ struct Cipher {
         _ sealed: RawBytes, nonce: RawBytes, associatedData: RawBytes, into plaintext: MutableRawBytes
     ) throws -> Bool {
         let call = CipherCall(
-            nonce: nonce, associatedData: associatedData, input: sealed.part(at: 0, count: plaintext.count),
-            output: plaintext, tag: MutableRawBytes(mutating: sealed.part(from: plaintext.count)))
+            isSealing: false, nonce: nonce, associatedData: associatedData,
+            input: sealed.part(at: 0, count: plaintext.count), output: plaintext,
+            tag: MutableRawBytes(mutating: sealed.part(from: plaintext.count)))
         var verified = false
         // Most engines write before they verify.
         defer { if !verified { plaintext.wipe() } }
-        verified = try engines.open(call, key: key)
+        verified = try run(call)
         return verified
+    }
+
+    /// The one way to an engine. It checks every length that the C libraries take on trust; OpenSSL counts in `int`.
+    @inline(__always)
+    private func run(_ call: CipherCall) throws -> Bool {
+        precondition(call.nonce.count == CipherSuite.nonceSize && call.tag.count == CipherSuite.tagSize)
+        precondition(
+            call.input.count == call.output.count && max(call.input.count, call.associatedData.count) <= Int32.max)
+        return try engines.run(call, key: key)
     }
 }
 

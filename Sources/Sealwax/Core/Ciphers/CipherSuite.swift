@@ -53,26 +53,13 @@ public struct CipherSuite: Hashable, CustomStringConvertible, Sendable {
 
     func requireAvailable() throws {
         guard !isAvailable else { return }
-        #if arch(arm64)
-            let isARM = true
-        #else
-            let isARM = false
-        #endif
-        throw refusal(isARM: isARM, sodiumVersion: Sodium.version, hasOpenSSL: OpenSSLEngine.library != nil)
-    }
-
-    /// Why such a host cannot run the cipher, and what cures it.
-    func refusal(isARM: Bool, sodiumVersion: String, hasOpenSSL: Bool) -> SealwaxError {
-        let version = sodiumVersion.split(separator: ".").compactMap { Int($0) }
-        let cause =
-            isARM && version.lexicographicallyPrecedes([1, 0, 22])
-            ? "This libsodium \(sodiumVersion) cannot run \(self) on ARM. "
-                + "Install libsodium 1.0.22 or later, which runs it wherever ARM has AES instructions."
-            : "libsodium cannot run \(self) on this processor."
         let cure =
-            hasOpenSSL
-            ? "Check that OpenSSL's configuration offers it."
-            : "Building Sealwax with the OpenSSL trait runs it anywhere."
-        return SealwaxError(.suiteUnavailable, "\(cause) \(cure) Every host can use ChaCha20-Poly1305.")
+            OpenSSLEngine.library == nil
+            ? "Building Sealwax with the OpenSSL trait runs it anywhere."
+            : "Check that OpenSSL's configuration offers it."
+        throw SealwaxError(
+            .suiteUnavailable,
+            "libsodium \(Sodium.version) cannot run \(self) on this processor: it needs AES instructions, and on ARM "
+                + "libsodium 1.0.22 or later. \(cure) Every host can use ChaCha20-Poly1305.")
     }
 }

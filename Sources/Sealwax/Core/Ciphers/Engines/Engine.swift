@@ -19,9 +19,8 @@ protocol Engine {
     init()
     /// Called when the key changes, for an engine that keeps its schedule outside the ``CipherKey``.
     func forgetKey()
-    func seal(_ call: CipherCall, key: CipherKey) throws
-    /// Whether the tag verified. If not, the output may hold anything.
-    func open(_ call: CipherCall, key: CipherKey) throws -> Bool
+    /// False if the call opens and its tag does not verify. The output may then hold anything.
+    func run(_ call: CipherCall, key: CipherKey) throws -> Bool
 }
 
 extension Engine {
@@ -50,13 +49,8 @@ struct Preferring<First: Engine, Second: Engine>: Engine {
     }
 
     @inline(__always)
-    func seal(_ call: CipherCall, key: CipherKey) throws {
-        try First.wins(key.algorithm, size: call.input.count) ? first.seal(call, key: key) : second.seal(call, key: key)
-    }
-
-    @inline(__always)
-    func open(_ call: CipherCall, key: CipherKey) throws -> Bool {
-        try First.wins(key.algorithm, size: call.input.count) ? first.open(call, key: key) : second.open(call, key: key)
+    func run(_ call: CipherCall, key: CipherKey) throws -> Bool {
+        try First.wins(key.algorithm, size: call.input.count) ? first.run(call, key: key) : second.run(call, key: key)
     }
 }
 
@@ -68,6 +62,5 @@ struct AbsentEngine: Engine {
 
     static func canRun(_ algorithm: CipherSuite.Algorithm) -> Bool { false }
 
-    func seal(_ call: CipherCall, key: CipherKey) { preconditionFailure("It wins no call.") }
-    func open(_ call: CipherCall, key: CipherKey) -> Bool { preconditionFailure("It wins no call.") }
+    func run(_ call: CipherCall, key: CipherKey) -> Bool { preconditionFailure("It wins no call.") }
 }

@@ -16,36 +16,22 @@
         @inline(__always)
         static func canRun(_ algorithm: CipherSuite.Algorithm) -> Bool { algorithm == .aes256GCM && manager != nil }
 
+        /// The library refuses only null pointers and lengths that ``Cipher`` rules out, so there is no status.
         @inline(__always)
-        func seal(_ call: CipherCall, key: CipherKey) {
-            withScratch(MemoryLayout<gcm_context_data>.size) {
-                run(call, key: key, sealing: true, context: $0, tag: call.tag)
-            }
-        }
-
-        @inline(__always)
-        func open(_ call: CipherCall, key: CipherKey) -> Bool {
-            withScratch(MemoryLayout<gcm_context_data>.size + CipherSuite.tagSize) { scratch in
-                // The library only computes the tag. For a forgery that is the tag which would pass, so it is wiped.
-                let tag = scratch.part(from: MemoryLayout<gcm_context_data>.size)
-                run(call, key: key, sealing: false, context: scratch, tag: tag)
-                return Sodium.tagsMatch(tag.readOnly, call.tag.readOnly)
-            }
-        }
-
-        /// The library refuses only null pointers and lengths that ``CipherCall`` rules out, so there is no status.
-        @inline(__always)
-        private func run(
-            _ call: CipherCall, key: CipherKey, sealing: Bool, context: MutableRawBytes, tag: MutableRawBytes
-        ) {
+        func run(_ call: CipherCall, key: CipherKey) -> Bool {
             let manager = Self.manager
-            key.withSchedule(of: .ipsecMB, alignment: Self.alignment) { schedule, key in
-                sealwax_imb_schedule(manager, key.pointer, schedule)
-            } body: { schedule in
-                sealwax_imb_run(
-                    manager, sealing ? 1 : 0, schedule, context.bound(to: gcm_context_data.self), call.output.pointer,
-                    call.input.pointer, call.input.count, call.nonce.pointer, call.associatedData.pointer,
-                    call.associatedData.count, tag.pointer)
+            return withScratch(MemoryLayout<gcm_context_data>.size + CipherSuite.tagSize) { scratch in
+                // The library only computes the tag. For a forgery that is the tag which would pass, so it is wiped.
+                let tag = call.isSealing ? call.tag : scratch.part(from: MemoryLayout<gcm_context_data>.size)
+                key.withSchedule(of: .ipsecMB, alignment: Self.alignment) { schedule, key in
+                    sealwax_imb_schedule(manager, key.pointer, schedule)
+                } body: { schedule in
+                    sealwax_imb_run(
+                        manager, call.isSealing ? 1 : 0, schedule, scratch.bound(to: gcm_context_data.self),
+                        call.output.pointer, call.input.pointer, call.input.count, call.nonce.pointer,
+                        call.associatedData.pointer, call.associatedData.count, tag.pointer)
+                }
+                return call.isSealing || Sodium.tagsMatch(tag.readOnly, call.tag.readOnly)
             }
         }
 

@@ -32,38 +32,10 @@
         func forgetKey() { hasKey = false }
 
         @inline(__always)
-        func seal(_ call: CipherCall, key: CipherKey) throws {
+        func run(_ call: CipherCall, key: CipherKey) throws -> Bool {
             ERR_set_mark()
             defer { ERR_pop_to_mark() }
-            var length: Int32 = 0
-            try run(call, key: key, sealing: true)
-            try check(EVP_CipherFinal_ex(context, call.tag.pointer, &length))
-            try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, Int32(call.tag.count), call.tag.pointer))
-        }
-
-        @inline(__always)
-        func open(_ call: CipherCall, key: CipherKey) throws -> Bool {
-            ERR_set_mark()
-            defer { ERR_pop_to_mark() }
-            var length: Int32 = 0
-            try run(call, key: key, sealing: false)
-            try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, Int32(call.tag.count), call.tag.pointer))
-            return EVP_CipherFinal_ex(context, call.output.pointer, &length) == 1
-        }
-
-        @inline(__always)
-        private func run(_ call: CipherCall, key: CipherKey, sealing: Bool) throws {
-            if context == nil { context = EVP_CIPHER_CTX_new() }
-            guard let context else { return try check(0) }
-            let algorithm = key.algorithm
-            let cipher: OpaquePointer? = contextAlgorithm == algorithm ? nil : Self.implementation(of: algorithm)
-            try key.withBytes { key in
-                let newKey: UnsafePointer<UInt8>? = hasKey ? nil : key.pointer
-                try check(EVP_CipherInit_ex2(context, cipher, newKey, call.nonce.pointer, sealing ? 1 : 0, nil))
-            }
-            contextAlgorithm = algorithm
-            hasKey = true
-
+            try start(call, key: key)
             var length: Int32 = 0
             let extra = call.associatedData
             let input = call.input
@@ -71,6 +43,27 @@
             if !input.isEmpty {
                 try check(EVP_CipherUpdate(context, call.output.pointer, &length, input.pointer, Int32(input.count)))
             }
+            guard call.isSealing else {
+                try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, Int32(call.tag.count), call.tag.pointer))
+                return EVP_CipherFinal_ex(context, call.output.pointer, &length) == 1
+            }
+            try check(EVP_CipherFinal_ex(context, call.tag.pointer, &length))
+            try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, Int32(call.tag.count), call.tag.pointer))
+            return true
+        }
+
+        @inline(__always)
+        private func start(_ call: CipherCall, key: CipherKey) throws {
+            if context == nil { context = EVP_CIPHER_CTX_new() }
+            guard let context else { return try check(0) }
+            let algorithm = key.algorithm
+            let cipher: OpaquePointer? = contextAlgorithm == algorithm ? nil : Self.implementation(of: algorithm)
+            try key.withBytes { key in
+                let newKey: UnsafePointer<UInt8>? = hasKey ? nil : key.pointer
+                try check(EVP_CipherInit_ex2(context, cipher, newKey, call.nonce.pointer, call.isSealing ? 1 : 0, nil))
+            }
+            contextAlgorithm = algorithm
+            hasKey = true
         }
 
         @inline(__always)
