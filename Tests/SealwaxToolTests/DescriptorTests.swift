@@ -70,6 +70,6 @@ struct DescriptorTests {
         for arguments in ["seal --key-file -", "seal - -R -", "reseal sealed --key-file - --new-key-file -"] {
             try folder.expectRefusal("cat key | sealwax-tool \(arguments) -o out", 2, saying: "the same input")
         }
-        try folder.expectRefusal("printf %032d 7 | sealwax-tool seal plain --key-file -", 2, saying: "16 bytes in hex")
+        try folder.expectRefusal("printf %032d 7 | sealwax-tool seal plain --key-file -", 2, saying: "32 hex digits")
     }
 }

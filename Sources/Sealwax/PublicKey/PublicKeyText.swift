@@ -44,44 +44,22 @@ struct PublicKeyText: Sendable {
 
     /// The cause and the next step. It never quotes the text.
     private func fault(in text: RawBytes) -> String {
-        func has(_ word: String) -> Bool { PastedText.count(of: word, in: text) > 0 }
-        func miscopied(_ fault: String) -> String { "The text \(fault). Copy the whole of the \(owner)'s text again." }
-
         if PastedText.isKeyringFile(text) {
             return "The text is a keyring file, not a public key. Ask its owner for the public key."
         }
-        if has("sealwax-key-") {
+        if text.has(SecretKey.textPrefix) {
             return "The text is a secret key, not a public one. Keep it secret, and use its public key instead."
         }
-        if let other = [Self.sender, Self.recipient].first(where: { has($0.prefix) }), !has(prefix) {
+        if let other = [Self.sender, Self.recipient].first(where: { text.has($0.prefix) }), !text.has(prefix) {
             return "The text is a \(other.owner)'s public key, not a \(owner)'s. Ask for the one that starts \(prefix)."
         }
-        if text.isEmpty { return miscopied("is empty") }
-        if PastedText.count(of: prefix, in: text) > 1 {
-            return "The text has several public keys. Pass each one by itself."
-        }
-        if let whole = rangeOfWholeKey(in: text),
-            !(Array(text[..<whole.lowerBound]) + text[whole.upperBound...]).allSatisfy("\"'".utf8.contains)
-        {
-            return
-                "There is a name, a comment or other text \(whole.lowerBound > 0 ? "before" : "after") the public key. "
-                + "Give the public key alone."
-        }
-        if has("\"") || has("'") { return miscopied("has quotation marks, which are not part of a public key") }
-        if !text.starts(with: prefix.utf8) {
-            return miscopied("does not start with \(prefix), as a \(owner)'s public key does")
-        }
-        if lengths.contains(text.count) { return miscopied("fails the public key's checksum, so a character is wrong") }
-        return miscopied("starts as a public key, but has characters missing, added or changed")
-    }
-
-    /// The lengths that a whole text can have.
-    private var lengths: [Int] { sizes.values.map { prefix.utf8.count + ((2 + $0 + Self.checksumSize) * 4 + 2) / 3 } }
-
-    /// White space is gone by now, so a public key's end is found by its length and its checksum.
-    private func rangeOfWholeKey(in text: RawBytes) -> Range<Int>? {
-        guard let start = text.indices.first(where: { text[$0...].starts(with: prefix.utf8) }) else { return nil }
-        let length = lengths.first { $0 <= text.count - start && key(in: text.part(at: start, count: $0)) != nil }
-        return length.map { start..<start + $0 }
+        let fault =
+            switch text.count(of: prefix) {
+            case 0: text.isEmpty ? "is empty" : "does not start with \(prefix), as a \(owner)'s public key does"
+            case 2...: "has several public keys"
+            case _ where !text.starts(with: prefix.utf8): "has a quotation mark or other text before the public key"
+            default: "fails its checksum: a character is wrong or missing, or there is other text after the public key"
+            }
+        return "The text \(fault). Give one \(owner)'s public key, whole and alone."
     }
 }

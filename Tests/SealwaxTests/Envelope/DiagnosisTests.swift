@@ -47,15 +47,15 @@ struct DiagnosisTests {
         let key = SecretKey.generate()
         let base64 = key.data.base64EncodedString()
         let findings = [
-            (key.data.prefix(16).hex, "16 bytes in hex"), ((key.data + key.data).hex, "64 bytes in hex"),
+            (key.data.prefix(16).hex, "32 hex digits"), ((key.data + key.data).hex, "128 hex digits"),
             (String(key.data.hex.dropLast()), "63 hex digits"), ("0x" + key.data.hex, "starts with 0x"),
             (key.data.prefix(16).base64EncodedString(), "16 bytes in base64"),
             ((key.data + key.data).base64EncodedString(), "64 bytes in base64"),
             (Data(base64).base64EncodedString(), "encoded again"), (Data(base64 + "\n").base64EncodedString(), "again"),
             (Data(key.exportText()).base64EncodedString(), "encoded again"),
             (Data(key.data.hex + "\n").base64EncodedString(options: .lineLength76Characters), "encoded again"),
-            ("APP_KEY=\(key.exportText())", "NAME=value"), ("export APP_KEY=\"\(base64)\"", "NAME=value"),
-            ("base64:\(base64)", "starts with base64:"), ("\(base64)\n\(base64)", "more than one line"),
+            ("APP_KEY=\(key.exportText())", "NAME="), ("export APP_KEY=\"\(base64)\"", "NAME="),
+            ("base64:\(base64)", "beside the key"), ("\(base64)\n\(base64)", "more than one line"),
             ("-----BEGIN PRIVATE KEY-----\n\(base64)", "PEM"), ("hunter22", "is not a key"),
         ]
         for (text, finding) in findings {
@@ -63,7 +63,7 @@ struct DiagnosisTests {
             #expect(failure { try SecretKey(text: text) }?.message.contains(text.suffix(8)) == false)
         }
         let folder = try Folder()
-        for (extra, finding) in [("\n", "and a line feed"), ("\r\n", "and a line feed"), ("abc", "35 raw bytes")] {
+        for (extra, finding) in [("\n", "line feed"), ("\r\n", "line feed"), ("abc", "35 raw bytes")] {
             let url = try folder.write(vectorKey.data + Data(extra), to: "key")
             expect(.invalidArgument, saying: finding) { try SecretKey(contentsOf: url) }
         }
@@ -72,8 +72,7 @@ struct DiagnosisTests {
     @Test func theSameBlockTwiceOpens() throws {
         let block = Armor.block(envelope)
         let quoted = "> " + block.replacingOccurrences(of: "\n", with: "\n> ")
-        let html = "<div>" + block.replacingOccurrences(of: "\n", with: "<br>") + "</div>"
-        #expect(try Armor.decode("\(block)\nOn Friday you wrote:\n\(quoted)\n--part\n\(html)") == envelope)
+        #expect(try Armor.decode("\(block)\nOn Friday you wrote:\n\(quoted)") == envelope)
         let other = Armor.block(try ring.seal("memo", context: []))
         let cut = String(block.dropLast(33))
         for text in [block + other, block + block + other, block + cut, cut + block] {
@@ -86,7 +85,12 @@ struct DiagnosisTests {
         let mails = [
             "Content-Transfer-Encoding: base64\r\n\r\n" + Data(block).base64EncodedString(),
             block.replacingOccurrences(of: "91cB", with: "<font color=red>91cB</font>"),
+            block.replacing("\n", with: "<br>\n"), block.replacing("\n", with: "<BR />"),
+            block.replacing("\n", with: "\n&gt;&nbsp;"), block.replacing("-", with: "&#45;"),
         ]
+        expect(.invalidArgument, saying: "text part from a mail library") {
+            try Armor.decode("\(block)\n--part\n<div>\(block.replacing("\n", with: "<br>"))</div>")
+        }
         for mail in mails { expect(.notAnEnvelope, saying: "text part from a mail library") { try Armor.decode(mail) } }
         #expect(failure { try Armor.decode("Buy oat milk") }?.message.contains("mail library") == false)
     }

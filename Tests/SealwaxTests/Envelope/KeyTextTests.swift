@@ -28,7 +28,7 @@ struct KeyTextTests {
             }
         }
         try expect("2 keys", hiding: text) { try SecretKey(text: "\(text)\n\u{FEFF}\(text)") }
-        try expect("NAME=value", hiding: text) { try SecretKey(text: "APP_KEY = \(text)") }
+        try expect("NAME=", hiding: text) { try SecretKey(text: "APP_KEY = \(text)") }
     }
 
     @Test func namesWhatIsBesideAPublicKeyOrACode() throws {

@@ -91,8 +91,8 @@ func onThreads<Value: Sendable>(_ count: Int, _ body: @escaping @Sendable (Int) 
 
 extension Data {
     init(hex: String) {
-        let digits = Array(hex.utf8)
-        self.init(stride(from: 0, to: digits.count, by: 2).map { digits[$0].hexValue! << 4 | digits[$0 + 1].hexValue! })
+        let digits = hex.utf8.map { ($0 & 15) + ($0 >> 6) * 9 }
+        self.init(stride(from: 0, to: digits.count, by: 2).map { digits[$0] << 4 | digits[$0 + 1] })
     }
 
     init(_ text: String) { self.init(text.utf8) }

@@ -18,7 +18,7 @@ struct ArmorText: FuzzTarget {
     init() throws {
         let file: File = try Vectors.read("text.json")
         let mailed: [String] = [
-            file.block.replacing("\n", with: "<br>\n&gt;&nbsp;&#32;"), file.block.replacing("\n", with: "=\n=C2=A0"),
+            file.block.replacing("\n", with: "=20\n> "), file.block.replacing("\n", with: "=\n=C2=A0"),
             file.block.replacing("-----", with: "\u{2014}\u{2013}"), "\"\(file.token)\"",
         ]
         let good: [String] = [file.token, file.block] + file.accepted.values.sorted() + mailed

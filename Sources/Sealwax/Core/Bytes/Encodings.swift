@@ -50,6 +50,13 @@ enum Base64URL {
 
     static func decode(_ text: String) -> [UInt8]? { text.withUTF8Bytes { decode($0) } }
 
+    /// Also takes the standard alphabet. The copy that this makes is wiped.
+    static func decode(eitherAlphabet text: some Collection<UInt8>, into output: MutableRawBytes) -> Bool {
+        guard text.count <= 2 * output.count else { return false }
+        let digits = SecretBytes(collecting: { append in text.lazy.map(digit).forEach(append) })
+        return digits.withBytes { decode($0, into: output) }
+    }
+
     /// Maps the two digits of the standard alphabet that differ.
     static func digit(fromEitherAlphabet byte: UInt8) -> UInt8 {
         let (plus, slash) = (UInt8(ascii: "+"), UInt8(ascii: "/"))
@@ -60,44 +67,37 @@ enum Base64URL {
 
 /// The digits of Crockford's base 32: 0 to 9, and then the letters without I, L, O and U.
 enum Base32 {
-    /// Stretches of digits that follow each other in ASCII.
-    private static let runs: [Run] = [
-        Run("0", "9", from: 0), Run("A", "H", from: 10), Run("J", "K", from: 18), Run("M", "N", from: 20),
-        Run("P", "T", from: 22), Run("V", "Z", from: 27),
-    ]
-    /// These are only read.
-    private static let lookalikes: [Run] = [Run("O", "O", from: 0), Run("I", "I", from: 1), Run("L", "L", from: 1)]
-
-    private struct Run {
-        let digits: ClosedRange<UInt8>
-        let values: ClosedRange<UInt8>
-
-        init(_ first: Unicode.Scalar, _ last: Unicode.Scalar, from value: UInt8) {
-            digits = UInt8(ascii: first)...UInt8(ascii: last)
-            values = value...value + digits.upperBound - digits.lowerBound
-        }
-
-        var offset: UInt8 { digits.lowerBound - values.lowerBound }
-    }
+    /// Each digit with its value. All of them are read for every lookup.
+    private static let written: [(digit: UInt8, value: UInt8)] = Array(
+        zip("0123456789ABCDEFGHJKMNPQRSTVWXYZ".utf8, 0...))
+    private static let readable: [(digit: UInt8, value: UInt8)] = written + zip("OIL".utf8, [0, 1, 1]).map { ($0, $1) }
 
     static func digit(for value: UInt8) -> UInt8 {
-        runs.reduce(0) { digit, run in digit | value.mask(in: run.values) & (value &+ run.offset) }
+        written.reduce(0) { found, each in found | value.mask(in: each.value...each.value) & each.digit }
     }
 
     /// Takes either case. Nil if the byte is no digit.
     static func value(of byte: UInt8) -> UInt8? {
         let upper = byte ^ (byte.mask(in: UInt8(ascii: "a")...UInt8(ascii: "z")) & 0x20)
-        var (value, isDigit): (UInt8, UInt8) = (0, 0)
-        for run in runs + lookalikes {
-            let mask = upper.mask(in: run.digits)
-            value |= mask & (upper &- run.offset)
-            isDigit |= mask
+        // One is added, so that zero can stand for no digit.
+        let found = readable.reduce(0) { found, each in
+            found | upper.mask(in: each.digit...each.digit) & (each.value + 1)
         }
-        return isDigit == 0 ? nil : value
+        return found == 0 ? nil : found - 1
     }
 }
 
 extension UInt8 {
+    var isHexDigit: Bool { self &- UInt8(ascii: "0") < 10 || (self | 0x20) &- UInt8(ascii: "a") < 6 }
+
+    var isBase64URLDigit: Bool {
+        (self | 0x20) &- UInt8(ascii: "a") < 26 || self &- UInt8(ascii: "0") < 10 || self == UInt8(ascii: "-")
+            || self == UInt8(ascii: "_")
+    }
+
+    /// In either alphabet.
+    var isBase64Digit: Bool { isBase64URLDigit || self == UInt8(ascii: "+") || self == UInt8(ascii: "/") }
+
     /// All ones if the byte is in the range, and otherwise zero. A caller that inlined this could be optimised back
     /// into comparing and branching.
     @inline(never)

@@ -28,6 +28,19 @@ final class SecretBytes: CustomReflectable, @unchecked Sendable {
 
     convenience init(copying bytes: RawBytes) { self.init(count: bytes.count) { $0.put(bytes) } }
 
+    /// The bytes that `produce` gives. It runs twice, since a buffer that grew would leave copies behind.
+    convenience init(collecting produce: (_ append: (UInt8) -> Void) -> Void) {
+        var count = 0
+        produce { _ in count += 1 }
+        self.init(count: count) { bytes in
+            var index = 0
+            produce {
+                bytes[index] = $0
+                index += 1
+            }
+        }
+    }
+
     deinit {
         storage.wipe()
         storage.deallocate()

@@ -33,7 +33,7 @@ struct Settings: Codable, Equatable, Sendable {
 
     var areSound: Bool {
         [staleness, formerStaleness?.seconds].allSatisfy { $0.map(Self.stalenessRange.contains) ?? true }
-            && messageLimit != 0 && sharing?.name.utf8.allSatisfy { $0.hexValue != nil } != false
+            && messageLimit != 0 && sharing?.name.utf8.allSatisfy(\.isHexDigit) != false
     }
 
     /// The seconds after which every process of a store has loaded a save, or has stopped.

@@ -110,17 +110,8 @@ struct ArmorReader {
 
     /// Whether there are several words and each starts as a token does, which the lines of one token would not.
     private var isListOfTokens: Bool {
-        var scanner = ArmorScanner(text)
-        var index = 0
-        var laterWords = 0
-        while scanner.next() != nil {
-            if scanner.followsGap && index > 0 {
-                guard symbols[index...].starts(with: Self.tokenStart) else { return false }
-                laterWords += 1
-            }
-            index += 1
-        }
-        return laterWords > 0
+        let words = text.indices.lazy.filter { ($0 == 0 || !text[$0 - 1].isBase64Digit) && text[$0].isBase64Digit }
+        return words.allSatisfy { text[$0...].starts(with: Self.tokenStart) } && words.count > 1
     }
 
     /// Where the words first stand between dashes.
@@ -142,11 +133,7 @@ struct ArmorReader {
 
     /// Only ever asked after a failure, to choose the advice. Parsing mail is a mail library's job.
     private static func isMailSource(_ text: RawBytes) -> Bool {
-        let signs = ["content-transfer-encoding:", "</", "<br", "<html"].map { Array($0.utf8) }
-        return text.indices.contains { offset in
-            (text[offset] | 0x20 == UInt8(ascii: "c") || text[offset] == UInt8(ascii: "<"))
-                && signs.contains { text.part(from: offset).starts(with: $0) { $0 | 0x20 == $1 } }
-        }
+        ["Content-Transfer-Encoding:", "</", "<br", "<BR", "&gt;", "&nbsp;", "&#"].contains(where: text.has)
     }
 
     private var noEnvelope: SealwaxError {

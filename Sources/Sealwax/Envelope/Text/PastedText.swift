@@ -28,12 +28,8 @@ enum PastedText {
             && !transcode(bytes.makeIterator(), from: UTF8.self, to: UTF8.self, stoppingOnError: true) { _ in }
     }
 
-    static func count(of word: String, in text: RawBytes) -> Int {
-        text.indices.count { text[$0...].starts(with: word.utf8) }
-    }
-
     /// Whether it is, or starts as, the JSON of a keyring file, which people take for a key.
-    static func isKeyringFile(_ text: RawBytes) -> Bool { count(of: "\"sealwax-keyring\"", in: text) > 0 }
+    static func isKeyringFile(_ text: RawBytes) -> Bool { text.has("\"sealwax-keyring\"") }
 
     /// Lends the text with no white space anywhere, in ASCII where that stands for it. The copy is wiped.
     static func withoutBlanks<Output>(_ bytes: RawBytes, _ body: (RawBytes) throws -> Output) throws -> Output {
@@ -61,19 +57,10 @@ enum PastedText {
     }
 }
 
-extension SecretBytes {
-    /// The bytes that `produce` gives. It runs twice, since a buffer that grew would leave copies behind.
-    convenience init(collecting produce: (_ append: (UInt8) -> Void) -> Void) {
-        var count = 0
-        produce { _ in count += 1 }
-        self.init(count: count) { bytes in
-            var index = 0
-            produce {
-                bytes[index] = $0
-                index += 1
-            }
-        }
-    }
+extension RawBytes {
+    func count(of word: String) -> Int { indices.count { self[$0...].starts(with: word.utf8) } }
+
+    func has(_ word: String) -> Bool { count(of: word) > 0 }
 }
 
 extension Unicode.Scalar {

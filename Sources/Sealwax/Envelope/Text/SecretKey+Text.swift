@@ -44,7 +44,7 @@ extension SecretKey {
                     " If this path itself has served as the key, whoever guesses it can open what was sealed. "
                     + "Open that with SecretKey(text:) and the path, and reseal it under a real key."
             }
-            throw KeyTextFault("holds the path of a file, not a key", advice: advice).error(in: source)
+            throw SealwaxError(.invalidArgument, "\(source) holds the path of a file, not a key. \(advice)")
         }
         self = try Self.parse(text, source: source)
     }
@@ -65,7 +65,7 @@ extension SecretKey {
             if contents.count == Self.size && !PastedText.isText(contents) { return try SecretKey(bytes: contents) }
             return try PastedText.withUTF8(of: contents) { text in
                 guard contents.count <= Self.maximumFileSize, PastedText.isText(text) else {
-                    throw KeyTextFault(file: contents).error(in: file.name)
+                    throw SealwaxError(.invalidArgument, "\(file.name) \(KeyTextFault.describe(file: contents))")
                 }
                 return try Self.parse(text, source: file.name)
             }
@@ -74,39 +74,24 @@ extension SecretKey {
 
     /// Nil unless the text is one of a key's spellings, with nothing around it.
     init?(exactly text: RawBytes) {
-        guard let (key, isIntact) = Self.read(text), isIntact else { return nil }
+        let hasChecksum = text.startsInConstantTime(with: Self.textPrefix)
+        let padded = text.part(from: hasChecksum ? Self.textPrefix.utf8.count : 0)
+        let digits = padded.dropLast(padded.last == UInt8(ascii: "=") ? 1 : 0)
+        let key: SecretKey? = withScratch(Self.size + (hasChecksum ? Self.checksumSize : 0)) { payload in
+            guard Hex.decode(text, into: payload) || Base64URL.decode(eitherAlphabet: digits, into: payload) else {
+                return nil
+            }
+            let key = SecretKey { $0.put(payload.readOnly.part(at: 0, count: Self.size)) }
+            return key.id.bytes.starts(with: payload.part(from: Self.size)) ? key : nil
+        }
+        guard let key else { return nil }
         self = key
     }
 
     private static func parse(_ untrimmed: RawBytes, source: String) throws -> SecretKey {
         let text = PastedText.trimmed(untrimmed)
-        guard let (key, isIntact) = read(text) else { throw KeyTextFault(text: text).error(in: source) }
-        guard isIntact else {
-            throw KeyTextFault("fails the key's checksum, so a character is wrong").error(in: source)
-        }
-        return key
-    }
-
-    /// Nil unless the text has a key's shape. It is intact unless it has a checksum that fails.
-    private static func read(_ text: RawBytes) -> (key: SecretKey, isIntact: Bool)? {
-        withScratch(size + checksumSize) { payload in
-            let bytes = payload.part(at: 0, count: size)
-            let hasChecksum = text.startsInConstantTime(with: textPrefix)
-            let isDecoded =
-                hasChecksum
-                ? decodeBase64(text.part(from: textPrefix.utf8.count), into: payload)
-                : Hex.decode(text, into: bytes) || decodeBase64(text, into: bytes)
-            guard isDecoded else { return nil }
-            let key = SecretKey { $0.put(bytes.readOnly) }
-            return (key, !hasChecksum || key.id.bytes.starts(with: payload.part(from: size)))
-        }
-    }
-
-    private static func decodeBase64(_ text: RawBytes, into output: MutableRawBytes) -> Bool {
-        let digits = text.dropLast(text.last == UInt8(ascii: "=") ? 1 : 0).lazy.map(
-            Base64URL.digit(fromEitherAlphabet:))
-        return digits.count <= 2 * output.count
-            && SecretBytes(collecting: { digits.forEach($0) }).withBytes { Base64URL.decode($0, into: output) }
+        if let key = SecretKey(exactly: text) { return key }
+        throw SealwaxError(.invalidArgument, "\(source) \(KeyTextFault.describe(text: text))")
     }
 
     /// Errors quote names, so a key given in place of one would reach a log.
