@@ -37,15 +37,11 @@ extension CryptoKitBox {
         _ box: some DataProtocol, pbkdf2Password password: String, salt: some DataProtocol, iterations: Int,
         suite: CipherSuite = .aes256GCM, authenticating associatedData: some DataProtocol = Data()
     ) throws -> Data {
-        let most = 100_000_000
         let advice = "Pass the count that made the key."
         guard iterations >= 1 else {
             throw SealwaxError(.invalidArgument, "PBKDF2 cannot run \(iterations) iterations. \(advice)")
         }
-        guard iterations <= most else {
-            throw SealwaxError.limitExceeded(
-                "The count of PBKDF2 iterations", value: UInt64(iterations), limit: UInt64(most), advice: advice)
-        }
+        try SealwaxError.check("The count of PBKDF2 iterations", iterations, atMost: 100_000_000, advice: advice)
         let key = try SecretKey { key in
             try salt.withBytes { salt in
                 password.withUTF8Bytes { PBKDF2.derive(password: $0, salt: salt, iterations: iterations, into: key) }

@@ -11,11 +11,7 @@ enum PBKDF2 {
             key.put(link.readOnly)
             for _ in 1..<iterations {
                 hmac.authenticate(into: link) { feed in feed(link.readOnly) }
-                for offset in stride(from: 0, to: key.count, by: 8) {
-                    key.put(
-                        bigEndian: key.readOnly.bigEndian(at: offset) ^ link.readOnly.bigEndian(at: offset) as UInt64,
-                        at: offset)
-                }
+                for index in key.indices { key[index] ^= link[index] }
             }
         }
     }

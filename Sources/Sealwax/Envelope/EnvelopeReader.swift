@@ -32,12 +32,3 @@ extension EnvelopeReader {
         }
     }
 }
-
-extension SealwaxError {
-    static var tokenWouldStayBehind: SealwaxError {
-        SealwaxError(
-            .invalidArgument,
-            "The cell's token would stay under the old key, and lookups would lose its row. "
-                + "Move the two together, with the column's resealed(_:token:row:with:).")
-    }
-}

@@ -67,7 +67,9 @@ struct OneTimeKey: MessageKeys {
 
     func open(_ message: RawBytes, header: MessageHeader, context: RawBytes, into output: MutableRawBytes) throws -> Int
     {
-        try Message.open(message, as: header.kind.form, key: key, context: context, into: output)
+        guard header.keyID == key.id else { throw SealwaxError.unknownKey(header.keyID) }
+        let cipher = try Message.cipher(for: header, under: key)
+        return try Message.open(message, cipher: cipher, header: header, context: context, into: output)
     }
 
     func confirmStream(under id: KeyID) {}

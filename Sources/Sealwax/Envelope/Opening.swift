@@ -32,6 +32,8 @@ extension Opening {
     /// - Returns: The text.
     /// - Throws: As ``open(_:context:)`` does, and `decodingFailed` for other bytes.
     public func openString(_ envelope: some DataProtocol, context: SealContext) throws -> String {
-        try Plaintext.text { try open(envelope, context: context) }
+        var plaintext = try open(envelope, context: context)
+        defer { plaintext.wipe() }
+        return try plaintext.withUnsafeBytes(Plaintext.text)
     }
 }

@@ -16,29 +16,26 @@ enum Plaintext {
         } catch EncodingError.invalidValue(_, let cause) where cause.debugDescription.hasPrefix(tooDeep) {
             advice = "It is nested too deeply. Flatten it to fewer than 512 levels."
         } catch {}
-        guard !json.isEmpty, !json.withUnsafeBytes(holdsBareNaN) else {
+        guard !json.isEmpty, !holdsBareNaN(json) else {
             throw SealwaxError(.invalidArgument, "A \(type(of: value)) could not be encoded as JSON. \(advice)")
         }
         return try seal(json)
     }
 
+    /// It opens the envelope itself, since wiping data that the caller also held would wipe only a copy.
     static func value<Value: Decodable>(_ type: Value.Type, decoder: JSONDecoder, from open: () throws -> Data) throws
         -> Value
     {
-        try lend(open()) { json in
-            do {
-                return try decoder.decode(type, from: json)
-            } catch {
-                throw SealwaxError(
-                    .decodingFailed,
-                    "The envelope opened, but does not decode as \(type): \(decodingFault(error)). "
-                        + "Use the type and the decoder that match those that sealed it.")
-            }
+        var json = try open()
+        defer { json.wipe() }
+        do {
+            return try decoder.decode(type, from: json)
+        } catch {
+            throw SealwaxError(
+                .decodingFailed,
+                "The envelope opened, but does not decode as \(type): \(decodingFault(error)). "
+                    + "Use the type and the decoder that match those that sealed it.")
         }
-    }
-
-    static func text(from open: () throws -> Data) throws -> String {
-        try lend(open()) { try $0.withUnsafeBytes(text(in:)) }
     }
 
     static func text(in plaintext: RawBytes) throws -> String {
@@ -49,14 +46,6 @@ enum Plaintext {
         return text
     }
 
-    /// It opens the envelope itself, since wiping data that the caller also held would wipe only a copy.
-    private static func lend<Output>(_ open: @autoclosure () throws -> Data, _ body: (Data) throws -> Output) throws
-        -> Output
-    {
-        var plaintext = try open()
-        defer { plaintext.wipe() }
-        return try body(plaintext)
-    }
 }
 
 private func decodingFault(_ error: any Error) -> String {
@@ -78,14 +67,8 @@ private func place(_ path: [any CodingKey]) -> String {
     return names.isEmpty ? "" : " at \(names.joined(separator: "."))"
 }
 
-/// `JSONEncoder` writes `Decimal.nan` as `NaN`, which no decoder reads. Outside a string, JSON has no capital N.
-private func holdsBareNaN(_ json: RawBytes) -> Bool {
-    var isInString = false
-    var isEscaped = false
-    for byte in json {
-        if byte == UInt8(ascii: "N") && !isInString { return true }
-        if byte == UInt8(ascii: "\"") && !isEscaped { isInString.toggle() }
-        isEscaped = byte == UInt8(ascii: "\\") && !isEscaped
-    }
-    return false
+/// `JSONEncoder` writes `Decimal.nan` as `NaN`, which no decoder reads. A string may hold the same letters.
+private func holdsBareNaN(_ json: Data) -> Bool {
+    struct Anything: Decodable { init(from decoder: any Decoder) {} }
+    return json.withUnsafeBytes { $0.has("NaN") } && (try? JSONDecoder().decode(Anything.self, from: json)) == nil
 }

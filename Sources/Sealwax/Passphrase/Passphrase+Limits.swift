@@ -21,16 +21,12 @@ extension Passphrase.Limits {
                 "The passphrase's count of \(what)", value: UInt64(value), limit: UInt64(least),
                 advice: "Argon2id cannot do so little, so the header is damaged. Use a good copy.")
         }
-        guard cost.memoryKiB <= memoryKiB else {
-            throw SealwaxError.limitExceeded(
-                "The passphrase's memory in KiB", value: UInt64(cost.memoryKiB), limit: memoryKiB, advice: Self.advice)
-        }
+        try SealwaxError.check("The passphrase's memory in KiB", cost.memoryKiB, atMost: memoryKiB, advice: Self.advice)
         try check(work: cost.workKiB)
     }
 
     func check(work: UInt64) throws {
-        guard work > workKiB else { return }
-        throw SealwaxError.limitExceeded(
-            "The passphrase's passes times memory, in KiB,", value: work, limit: workKiB, advice: Self.advice)
+        try SealwaxError.check(
+            "The passphrase's passes times memory, in KiB,", work, atMost: workKiB, advice: Self.advice)
     }
 }

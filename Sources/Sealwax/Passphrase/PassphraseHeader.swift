@@ -6,11 +6,9 @@ struct PassphraseHeader: Equatable, Sendable {
     let cost: PassphraseCost
     let salt: [UInt8]
 
-    init(cost: PassphraseCost, salt: [UInt8]) {
-        self.cost = cost
-        self.salt = salt
-    }
+}
 
+extension PassphraseHeader {
     init?(parameters: RawBytes) {
         guard parameters.count == Self.parametersSize else { return nil }
         cost = PassphraseCost(passes: parameters.bigEndian(at: 0), memoryKiB: parameters.bigEndian(at: 4))

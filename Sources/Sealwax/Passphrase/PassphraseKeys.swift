@@ -1,6 +1,6 @@
 /// The keys that one passphrase gives: the one that seals, those of the salts that opened lately, and those of slots.
 final class PassphraseKeys: EnvelopeReader {
-    private typealias Derived = (header: PassphraseHeader, keys: LiveKeys)
+    typealias Derived = (header: PassphraseHeader, keys: LiveKeys)
 
     /// Every launch of an app seals under a salt of its own, so a list of memos has many.
     static let rememberedSalts: Int = 256
@@ -13,7 +13,7 @@ final class PassphraseKeys: EnvelopeReader {
     /// Never a salt or a cost that was read from outside, which whoever wrote the data chose.
     private let own: Locked<Derived?> = Locked(nil)
     /// The most recently used comes last.
-    private let remembered: Locked<[Derived]> = Locked([])
+    let remembered: Locked<[Derived]> = Locked([])
     /// One derivation at a time bounds the memory, and lets threads that meet the same salt share the work.
     let deriving: Turnstile = Turnstile()
 
@@ -51,20 +51,18 @@ final class PassphraseKeys: EnvelopeReader {
 
     /// Runs Argon2id. The cost must already have been checked.
     func key(for header: PassphraseHeader) throws -> SecretKey {
-        try deriving.pass { try Self.derive(forms[0], header) }
+        try deriving.pass { try Argon2id.key(from: forms[0], under: header) }
     }
 
     /// A key for each form of the passphrase, since a stored slot may have been made with either.
     func keys(forStoredSlot header: PassphraseHeader) throws -> [SecretKey] {
         try limits.check(header.cost)
-        return try forms.map { form in try deriving.pass { try Self.derive(form, header) } }
+        return try forms.map { form in try deriving.pass { try Argon2id.key(from: form, under: header) } }
     }
-
-    var rememberedHeaders: [PassphraseHeader] { remembered.withLock { $0.map(\.header) } }
 
     private func makeOwn() throws -> Derived {
         let header = freshHeader()
-        let keys = LiveKeys(try Self.derive(forms[0], header), options: options)
+        let keys = LiveKeys(try Argon2id.key(from: forms[0], under: header), options: options)
         own.withLock { $0 = (header, keys) }
         return (header, keys)
     }
@@ -72,7 +70,7 @@ final class PassphraseKeys: EnvelopeReader {
     /// Derives and remembers the key with this ID, if the passphrase gives it.
     private func find(_ id: KeyID, under header: PassphraseHeader) throws -> LiveKeys? {
         for form in forms {
-            let key = try Self.derive(form, header)
+            let key = try Argon2id.key(from: form, under: header)
             guard key.id == id else { continue }
             let new = (header: header, keys: LiveKeys(key, options: options))
             remembered.withLock { $0 = $0.suffix(Self.rememberedSalts - 1) + [new] }
@@ -90,16 +88,4 @@ final class PassphraseKeys: EnvelopeReader {
         }
     }
 
-    private static func derive(_ passphrase: SecretBytes, _ header: PassphraseHeader) throws -> SecretKey {
-        try Platform.requireMemory(kibibytes: header.cost.memoryKiB)
-        return try SecretKey { key in
-            try passphrase.withBytes { passphrase in
-                try header.salt.withUnsafeBytes {
-                    try Argon2id.derive(
-                        passphrase: passphrase, salt: $0, passes: header.cost.passes, memoryKiB: header.cost.memoryKiB,
-                        into: key)
-                }
-            }
-        }
-    }
 }

@@ -30,11 +30,9 @@ public struct Recipients: Sealing {
         guard let kind = distinct.first?.kind else {
             throw SealwaxError(.invalidArgument, "There are no recipients, so nobody could open the data. Name one.")
         }
-        guard distinct.count <= RecipientsHeader.maximumCount else {
-            throw SealwaxError.limitExceeded(
-                "The count of recipients", value: UInt64(distinct.count), limit: UInt64(RecipientsHeader.maximumCount),
-                advice: "Seal a copy for each group of that many.")
-        }
+        try SealwaxError.check(
+            "The count of recipients", distinct.count, atMost: RecipientsHeader.maximumCount,
+            advice: "Seal a copy for each group of that many.")
         guard distinct.allSatisfy({ $0.kind == kind }) else {
             throw SealwaxError(
                 .invalidArgument,

@@ -16,6 +16,7 @@ struct RecipientsHeader {
     static var commitmentSize: Int { 32 }
     static var maximumCount: Int { 1024 }
     private static var maximumStanzasSize: Int { 2 << 20 }
+    private static let advice: String = "Sealwax never writes that, so the header is damaged. Use a good copy."
 
     let stanzas: [Stanza]
     /// The commitment covers every byte before it.
@@ -36,9 +37,8 @@ struct RecipientsHeader {
         let (prefix, content) = try Prefix.read(start)
         guard content == .recipientsWrapper else { throw content.wrongOpener }
         let stanzasSize: UInt32 = start.bigEndian(at: Prefix.size)
-        guard stanzasSize <= maximumStanzasSize else {
-            throw outsideLimit("The size in bytes of the list of recipients", UInt64(stanzasSize), maximumStanzasSize)
-        }
+        try SealwaxError.check(
+            "The size in bytes of the list of recipients", stanzasSize, atMost: maximumStanzasSize, advice: advice)
         return size(stanzasSize: Int(stanzasSize), isSigned: prefix == .signedWrapper)
     }
 
@@ -56,9 +56,8 @@ struct RecipientsHeader {
     private static func stanzas(in bytes: RawBytes) throws -> [Stanza] {
         var stanzas: [Stanza] = []
         while case let offset = stanzas.last?.body.upperBound ?? stanzasOffset, offset < bytes.count {
-            guard stanzas.count < maximumCount else {
-                throw outsideLimit("The least count of recipients", UInt64(stanzas.count + 1), maximumCount)
-            }
+            try SealwaxError.check(
+                "The least count of recipients", stanzas.count + 1, atMost: maximumCount, advice: advice)
             let start = offset + Stanza.headSize
             guard start <= bytes.count else { throw damaged }
             let end = start + Int(bytes.bigEndian(at: start - 2) as UInt16)
@@ -66,7 +65,9 @@ struct RecipientsHeader {
             let recipient = KeyID(bytes.part(at: offset + 2, count: KeyID.size))
             stanzas.append(Stanza(kem: bytes.bigEndian(at: offset), recipient: recipient, body: start..<end))
         }
-        guard !stanzas.isEmpty else { throw outsideLimit("The count of recipients", 0, 1) }
+        if stanzas.isEmpty {
+            throw SealwaxError.limitExceeded("The count of recipients", value: 0, limit: 1, advice: advice)
+        }
         return stanzas
     }
 
@@ -75,9 +76,4 @@ struct RecipientsHeader {
             .authenticationFailed, "The envelope's header, which lists its recipients, is damaged. Use a good copy.")
     }
 
-    private static func outsideLimit(_ what: String, _ value: UInt64, _ limit: Int) -> SealwaxError {
-        .limitExceeded(
-            what, value: value, limit: UInt64(limit),
-            advice: "Sealwax never writes that, so the header is damaged. Use a good copy.")
-    }
 }

@@ -103,7 +103,7 @@ extension Opening {
         let reader = try openingStream(context: context).reader
         let total = try input.remainingSize()
         let preamble = try reader.readPreamble(from: input)
-        try Pipeline(.opening, key: reader.chunkKey(from: preamble), from: input, to: output).run {
+        try Pipeline(direction: .opening, key: reader.chunkKey(from: preamble), input: input, output: output).run {
             try progress?(StreamProgress(completedBytes: UInt64(preamble.count) + $0, totalBytes: total))
         }
     }

@@ -2,7 +2,7 @@
 ///
 /// Each worker takes its turn to read a batch, runs the cipher while the others read and write, and takes its turn to
 /// write. So a batch stays in one core's cache, and memory is two buffers for each worker.
-final class Pipeline: Sendable {
+struct Pipeline: Sendable {
     private struct Turns {
         var isReading: Bool = false
         var hasReadAll: Bool = false
@@ -16,25 +16,14 @@ final class Pipeline: Sendable {
     /// Reading and writing are serial, so more workers would only wait.
     private static let maximumWorkers: Int = 4
 
-    private let direction: ChunkEngine.Direction
-    private let key: ChunkKey
-    private let input: File
-    /// Runs when the input has been read to its end, before the last chunk is made. It throws to prevent that.
-    private let atEndOfInput: @Sendable () throws -> Void
+    let direction: ChunkEngine.Direction
+    let key: ChunkKey
+    let input: File
     /// Nil to verify only.
-    private let output: File?
+    let output: File?
+    /// Runs when the input has been read to its end, before the last chunk is made. It throws to prevent that.
+    var atEndOfInput: @Sendable () throws -> Void = {}
     private let turns: Monitor<Turns> = Monitor(Turns())
-
-    init(
-        _ direction: ChunkEngine.Direction, key: ChunkKey, from input: File, to output: File?,
-        atEndOfInput: @escaping @Sendable () throws -> Void = {}
-    ) {
-        self.direction = direction
-        self.key = key
-        self.input = input
-        self.output = output
-        self.atEndOfInput = atEndOfInput
-    }
 
     /// Returns when every thread has ended. `report` gets the input bytes done, on the calling thread.
     func run(report: (UInt64) throws -> Void) throws {

@@ -72,9 +72,7 @@ struct RangeOpener: Sendable {
     /// Where `Int` has 32 bits, a range's `count` traps from 2 GiB on, so this comes before any use of it.
     private static func check(_ range: Range<UInt64>, limit: Int) throws {
         let size = range.upperBound - range.lowerBound
-        guard size > limit else { return }
-        throw SealwaxError.limitExceeded(
-            "The range's size in bytes", value: size, limit: UInt64(limit), advice: "Read it in smaller parts.")
+        try SealwaxError.check("The range's size in bytes", size, atMost: limit, advice: "Read it in smaller parts.")
     }
 
     private func sealedRange(of chunks: Range<UInt64>) -> Range<UInt64> {

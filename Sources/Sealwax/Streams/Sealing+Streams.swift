@@ -58,15 +58,17 @@ extension Sealing {
     private func pump(
         _ input: File, mayGrow: Bool, to output: File, context: SealContext, progress: StreamProgress.Handler?
     ) throws -> StreamWriter {
-        let watch = try ReadWatch(input, mayGrow: mayGrow)
+        let before = try input.status()
+        let requireIntact: @Sendable () throws -> Void = { try input.requireIntact(since: before, mayGrow: mayGrow) }
         let writer = try sealingStream(context: context).claimWriter()
         let total = try input.remainingSize()
         try writer.preamble.withUnsafeBytes { try output.write($0) }
         // A descriptor's output cannot be taken back, so a source that has changed must not get its last chunk.
-        try Pipeline(.sealing, key: writer.key, from: input, to: output) { try watch.requireIntact() }.run {
-            try progress?(StreamProgress(completedBytes: $0, totalBytes: total))
-        }
-        try watch.requireIntact()
+        try Pipeline(direction: .sealing, key: writer.key, input: input, output: output, atEndOfInput: requireIntact)
+            .run {
+                try progress?(StreamProgress(completedBytes: $0, totalBytes: total))
+            }
+        try requireIntact()
         return writer
     }
 }

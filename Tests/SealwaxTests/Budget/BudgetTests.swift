@@ -74,7 +74,7 @@ struct BudgetTests {
     }
 
     @Test func ageMakesRotationDue() throws {
-        let ledger = MemoryLedger([vectorKey.id: KeyUsage(firstUse: Host.unixTime - 1000)])
+        let ledger = MemoryLedger([vectorKey.id: KeyUsage(firstUse: Int64(Host.unixTime) - 1000)])
         for (age, isDue) in [(900.0, true), (90_000, false), (.infinity, false)] {
             let calls = Locked<[KeyID]>([])
             let ring = try keyring {

@@ -182,7 +182,7 @@ struct CipherTests {
             let key = CipherKey()
             key.withMemory { $0.wipe() }
             secret.withUnsafeBytes { key.replace(with: $0, for: .aes256GCM) }
-            let runner = Runner(seal: { try type.init().seal($0, key: key) }, open: { _ in false })
+            let runner = Runner { try type.init().run($0, key: key) }
             _ = try runner.sealed(Data(), nonce: pattern(12), extra: Data())
             #expect(key.withMemory { Data($0.dropFirst(32)) }.range(of: secret) != nil)
         }

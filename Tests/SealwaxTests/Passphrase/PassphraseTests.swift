@@ -147,3 +147,7 @@ struct PassphraseTests {
         #expect(try EnvelopeInfo(told.seal("memo", context: [])).suite == .preferred)
     }
 }
+
+extension PassphraseKeys {
+    fileprivate var rememberedHeaders: [PassphraseHeader] { remembered.withLock { $0.map(\.header) } }
+}

@@ -61,11 +61,11 @@ struct ChangingFileTests {
     @Test func aSourceThatWasCutAndGrewAgainIsNoticed() throws {
         let url = try folder.write(pattern(100), to: "source")
         let file = try File(reading: FilePath(url))
-        let watch = try ReadWatch(file, mayGrow: true)
+        let before = try file.status()
         truncate(url.path, 10)
         #expect(try file.read(upTo: 1000).count == 10)
         truncate(url.path, 200)
-        #expect(code(of: watch.requireIntact) == .io)
+        #expect(code { try file.requireIntact(since: before, mayGrow: true) } == .io)
     }
 
     @Test func ofTwoThatChangeAPassphraseOneThrows() throws {
@@ -95,7 +95,7 @@ struct ChangingFileTests {
             symlink(name, folder["link"].path)
             try ring.sealFile(at: folder.write(Data("memo"), to: "source"), to: folder["link"], context: [])
             #expect(try ring.opened(folder.read("link")) == Data("memo"))
-            #expect(try FilePath(folder.url).entries(startingWith: "caf").count == 1)
+            #expect(try folder.names().count { $0.hasPrefix("caf") } == 1)
             try ring.verifyFile(at: #require(URL(string: folder["caf"].absoluteString + "%E9")), context: [])
         }
     #endif

@@ -30,7 +30,7 @@ struct ArmorText: FuzzTarget {
     func check(_ input: Data) throws {
         let decoded = try attempt { try Armor.decode(input) }
         require(decoded == envelope || !accepted.contains(input), "the accepted texts give their envelope")
-        if let text = String(exactUTF8: input) {
+        if let text = input.withUnsafeBytes(String.init(exactUTF8:)) {
             require(try attempt { try Armor.decode(text) } == decoded, "a string and its bytes decode alike")
         }
         if let decoded {

@@ -54,7 +54,9 @@ struct Cells: FuzzTarget {
         require(date == nil || form == .date, "only a date gives a date")
         require(number == nil || form == .json, "only JSON gives a number")
         require(text == nil || bytes == nil, "no cell is both text and bytes")
-        if form == .text { require(text == String(exactUTF8: plaintext), "text comes back as it is") }
+        if form == .text {
+            require(text == plaintext.withUnsafeBytes(String.init(exactUTF8:)), "text comes back as it is")
+        }
         if form == .bytes { require(bytes == plaintext, "bytes come back as they are") }
     }
 

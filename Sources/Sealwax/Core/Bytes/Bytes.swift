@@ -93,12 +93,9 @@ extension StringProtocol {
 
 extension String {
     /// Nil unless the bytes are valid UTF-8. Unlike Foundation, this keeps a byte order mark.
-    init?(exactUTF8 bytes: some Collection<UInt8>) {
+    init?(exactUTF8 bytes: RawBytes) {
         self.init(decoding: bytes, as: UTF8.self)
-        let isSame = bytes.withContiguousStorageIfAvailable { original in
-            withUTF8 { RawBytes($0).equals(RawBytes(original)) }
-        }
-        guard isSame ?? utf8.elementsEqual(bytes) else { return nil }
+        guard withUTF8({ RawBytes($0).equals(bytes) }) else { return nil }
     }
 }
 

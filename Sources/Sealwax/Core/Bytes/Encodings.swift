@@ -113,5 +113,5 @@ extension RawBytes {
         prefix.withUTF8Bytes { count >= $0.count && part(at: 0, count: $0.count).equalsInConstantTime($0) }
     }
 
-    fileprivate var characters: UnsafePointer<CChar> { UnsafeRawPointer(pointer).assumingMemoryBound(to: CChar.self) }
+    var characters: UnsafePointer<CChar> { UnsafeRawPointer(pointer).assumingMemoryBound(to: CChar.self) }
 }

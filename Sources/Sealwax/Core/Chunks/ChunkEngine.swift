@@ -26,9 +26,8 @@ struct ChunkEngine {
     }
 
     static func check(chunkCount: UInt64) throws {
-        guard chunkCount > maximumChunks else { return }
-        throw SealwaxError.limitExceeded(
-            "The stream's count of chunks", value: chunkCount, limit: maximumChunks,
+        try SealwaxError.check(
+            "The stream's count of chunks", chunkCount, atMost: maximumChunks,
             advice: "Split the data into several streams.")
     }
 

@@ -23,36 +23,22 @@ enum SHA256 {
 struct HMACSHA256: Sendable {
     #if OpenSSL
         private typealias State = sealwax_hmac_state
-
-        private static func start(_ state: UnsafeMutablePointer<State>, key: RawBytes) {
-            sealwax_hmac_init(state, key.pointer, key.count)
-            // Without SHA instructions, OpenSSL leaves a schedule on the stack from which the key can be worked out.
-            sodium_stackzero(1024)
-        }
-        private static func add(_ state: UnsafeMutablePointer<State>, _ part: RawBytes) {
-            sealwax_hmac_update(state, part.pointer, part.count)
-        }
-        private static func finish(_ state: UnsafeMutablePointer<State>, into code: MutableRawBytes) {
-            sealwax_hmac_final(state, code.pointer)
-        }
     #else
         private typealias State = crypto_auth_hmacsha256_state
-
-        private static func start(_ state: UnsafeMutablePointer<State>, key: RawBytes) {
-            crypto_auth_hmacsha256_init(state, key.pointer, key.count)
-        }
-        private static func add(_ state: UnsafeMutablePointer<State>, _ part: RawBytes) {
-            crypto_auth_hmacsha256_update(state, part.pointer, UInt64(part.count))
-        }
-        private static func finish(_ state: UnsafeMutablePointer<State>, into code: MutableRawBytes) {
-            crypto_auth_hmacsha256_final(state, code.pointer)
-        }
     #endif
 
     private let keyed: SecretBytes
 
     init(key: RawBytes) {
-        keyed = SecretBytes(count: MemoryLayout<State>.size) { Self.start($0.bound(to: State.self), key: key) }
+        keyed = SecretBytes(count: MemoryLayout<State>.size) { state in
+            #if OpenSSL
+                sealwax_hmac_init(state.bound(to: State.self), key.pointer, key.count)
+                // Without SHA instructions, OpenSSL leaves a schedule on the stack from which the key can be worked out.
+                sodium_stackzero(1024)
+            #else
+                crypto_auth_hmacsha256_init(state.bound(to: State.self), key.pointer, key.count)
+            #endif
+        }
     }
 
     /// Authenticates the parts that `message` feeds in, and writes the first `output.count` bytes of the code.
@@ -62,8 +48,13 @@ struct HMACSHA256: Sendable {
             keyed.withBytes { scratch.put($0) }
             let state = scratch.bound(to: State.self)
             let code = scratch.part(from: MemoryLayout<State>.size)
-            message { Self.add(state, $0) }
-            Self.finish(state, into: code)
+            #if OpenSSL
+                message { sealwax_hmac_update(state, $0.pointer, $0.count) }
+                sealwax_hmac_final(state, code.pointer)
+            #else
+                message { crypto_auth_hmacsha256_update(state, $0.pointer, UInt64($0.count)) }
+                crypto_auth_hmacsha256_final(state, code.pointer)
+            #endif
             output.put(code.readOnly.part(at: 0, count: output.count))
         }
     }

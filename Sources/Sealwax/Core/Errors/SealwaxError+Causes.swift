@@ -18,6 +18,13 @@ extension SealwaxError {
         SealwaxError(.truncated, "The stream ends before its last chunk. Check that it was stored and copied whole.")
     }
 
+    static var tokenWouldStayBehind: SealwaxError {
+        SealwaxError(
+            .invalidArgument,
+            "The cell's token would stay under the old key, and lookups would lose its row. "
+                + "Move the two together, with the column's resealed(_:token:row:with:).")
+    }
+
     static func unknownKey(_ id: KeyID) -> SealwaxError {
         let message =
             "This keyring does not hold key \(id). Add that key, or check the keyring and its purpose."

@@ -62,6 +62,12 @@ extension SealwaxError {
         return error
     }
 
+    static func check(_ what: String, _ value: some BinaryInteger, atMost limit: some BinaryInteger, advice: String)
+        throws
+    {
+        if value > limit { throw limitExceeded(what, value: UInt64(value), limit: UInt64(limit), advice: advice) }
+    }
+
     /// Any error as a `SealwaxError`, for results that promise that type.
     init(wrapping error: any Error, as code: Code, _ message: String) {
         self = error as? SealwaxError ?? SealwaxError(code, message, underlying: error)

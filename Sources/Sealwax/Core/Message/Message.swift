@@ -3,17 +3,6 @@
 /// The cipher runs under a subkey that is derived from the key and the header, so the tag covers the header too. The
 /// context is the associated data. Deriving is a step apart, since a keyring keeps the ciphers of its subkeys.
 enum Message {
-    /// Returns the count of plaintext bytes at the start of `output`, which must have room for the ciphertext.
-    static func open(
-        _ message: RawBytes, as form: SealedForm = .message, key: SecretKey, context: RawBytes,
-        into output: MutableRawBytes
-    ) throws -> Int {
-        let header = try MessageHeader(reading: message, expecting: form)
-        guard header.keyID == key.id else { throw SealwaxError.unknownKey(header.keyID) }
-        let body = output.part(at: 0, count: message.count - MessageHeader.overhead)
-        return try open(message, cipher: cipher(for: header, under: key), header: header, context: context, into: body)
-    }
-
     /// The cipher of the header's subkey. Giving it an `old` one to use again spares an allocation.
     static func cipher(for header: MessageHeader, under key: SecretKey, reusing old: Cipher? = nil) throws -> Cipher {
         try withScratch(SecretKey.size) { subkey in

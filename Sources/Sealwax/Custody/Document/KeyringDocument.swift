@@ -134,7 +134,8 @@ struct KeyringDocument: Sendable {
         let plaintext = try? SecretBytes(count: max(sealedBody.count - MessageHeader.overhead, 0)) { plaintext in
             try context.withBytes { context in
                 _ = try sealedBody.withUnsafeBytes {
-                    try Message.open($0, key: fileKey, context: context, into: plaintext)
+                    try OneTimeKey(key: fileKey, suite: .chaCha20Poly1305).open(
+                        $0, header: MessageHeader(reading: $0, expecting: .message), context: context, into: plaintext)
                 }
             }
         }

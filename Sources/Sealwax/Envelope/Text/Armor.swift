@@ -74,8 +74,6 @@ public enum Armor {
     }
 
     private static func checkSize(_ count: Int) throws {
-        guard count > maximumSize else { return }
-        throw SealwaxError.limitExceeded(
-            "The text's size", value: UInt64(count), limit: maximumSize, advice: "Store data this large as bytes.")
+        try SealwaxError.check("The text's size", count, atMost: maximumSize, advice: "Store data this large as bytes.")
     }
 }

@@ -7,6 +7,7 @@ enum KeyTextFault {
         if PastedText.isKeyringFile(text) {
             return "is a keyring file, not a key. Unlock it as a KeyringFile, with the secret of one of its slots."
         }
+        if text.starts(with: "-----BEGIN".utf8) { return "is a PEM or armored block, not a symmetric key. \(advice)" }
         if text.split(separator: UInt8(ascii: "-")).map(\.count) == [6, 6, 6, 6, 6, 6] {
             return "is a recovery code, not a key. Read it as a RecoveryCode, which unlocks a keyring file."
         }
@@ -28,7 +29,6 @@ enum KeyTextFault {
 
     private static func shape(of text: RawBytes) -> String {
         if text.isEmpty { return "is empty" }
-        if text.starts(with: "-----BEGIN".utf8) { return "is a PEM or armored block, not a symmetric key" }
         if text.has("sealwax-public-") || text.has("sealwax-sender-") { return "is a public key, not a secret one" }
         if text.has(SecretKey.textPrefix) { return "fails the key's checksum: a character is wrong, missing or added" }
         for prefix in ["0x", "\\x"] where text.starts(with: prefix.utf8) && text.dropFirst(2).allSatisfy(\.isHexDigit) {

@@ -103,7 +103,7 @@ final class File: Sendable {
     /// Fills the buffer, or stops short at the end of the input. `whileIdle` throws to end a wait.
     func read(into buffer: MutableRawBytes, whileIdle: () throws -> Void = Cancellation.check) throws -> Int {
         try transfer(buffer.count, .read, whileIdle: whileIdle) { done in
-            systemRead(descriptor, buffer.pointer + done, buffer.count - done)
+            SealwaxLibC.read(descriptor, buffer.pointer + done, buffer.count - done)
         }
     }
 
@@ -139,7 +139,7 @@ final class File: Sendable {
             let count = waitsFirst ? min(rest.count, Int(PIPE_BUF)) : rest.count
             // Darwin refuses F_SETNOSIGPIPE on a socket that is no longer connected, and `write` would then signal.
             if isSocket { return send(descriptor, rest.pointer, count, Int32(MSG_DONTWAIT | MSG_NOSIGNAL)) }
-            return systemWrite(descriptor, rest.pointer, count)
+            return SealwaxLibC.write(descriptor, rest.pointer, count)
         }
         guard written == bytes.count else { throw SealwaxError.io("write", name, number: ENOSPC) }
     }
@@ -193,9 +193,3 @@ final class File: Sendable {
         return done
     }
 }
-
-// Inside `File`, its own methods hide these.
-private func systemRead(_ file: Int32, _ bytes: UnsafeMutableRawPointer, _ count: Int) -> Int {
-    read(file, bytes, count)
-}
-private func systemWrite(_ file: Int32, _ bytes: UnsafeRawPointer, _ count: Int) -> Int { write(file, bytes, count) }

@@ -1,3 +1,5 @@
+import SealwaxFoundation
+
 extension FilePath {
     /// Whether text that may be a secret is the path of a file or a folder.
     ///
@@ -11,5 +13,8 @@ extension FilePath {
         return mayBePath && (try? FilePath(bytes: text).status()) != nil
     }
 
-    private static func names(in folder: String) -> [String] { FilePath(bytes: folder.utf8).entries(startingWith: "") }
+    /// A folder that cannot be read has only its links to itself and its parent.
+    private static func names(in folder: String) -> [String] {
+        [".", ".."] + ((try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? [])
+    }
 }

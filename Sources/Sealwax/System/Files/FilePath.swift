@@ -12,7 +12,7 @@ struct FilePath: Sendable, CustomStringConvertible {
     init(_ url: URL) throws {
         // `URL.path` may cut a path at a NUL, and has no way to give bytes that are not UTF-8.
         let exact = Self.percentDecoded(url.path(percentEncoded: true))
-        self.init(bytes: String(exactUTF8: exact) == nil ? exact : Array(url.path.utf8))
+        self.init(bytes: exact.withUnsafeBytes(String.init(exactUTF8:)) == nil ? exact : Array(url.path.utf8))
         guard url.isFileURL, !bytes.isEmpty, !bytes.contains(0), !exact.contains(0) else {
             throw SealwaxError(.invalidArgument, "The URL does not name a local file. Make it with URL(filePath:).")
         }
@@ -52,20 +52,6 @@ struct FilePath: Sendable, CustomStringConvertible {
         guard let real = realpath(cString, nil) else { throw SealwaxError.io("find", description) }
         defer { free(real) }
         return FilePath(bytes: RawBytes(start: real, count: strlen(real)))
-    }
-
-    /// The names in this directory that start with `prefix`. One that cannot be read has none.
-    func entries(startingWith prefix: String) -> [String] {
-        guard let nameOffset = MemoryLayout<dirent>.offset(of: \.d_name), let stream = opendir(cString) else {
-            return []
-        }
-        defer { closedir(stream) }
-        var names: [String] = []
-        while let entry = readdir(stream) {
-            let name = (UnsafeRawPointer(entry) + nameOffset).assumingMemoryBound(to: CChar.self)
-            if strncmp(name, prefix, prefix.utf8.count) == 0 { names.append(String(cString: name)) }
-        }
-        return names
     }
 
     private static func percentDecoded(_ path: String) -> [UInt8] {

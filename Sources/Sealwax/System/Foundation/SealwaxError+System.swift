@@ -9,11 +9,9 @@ func retryingInterrupts<Output: FixedWidthInteger>(_ call: () -> Output) -> Outp
     }
 }
 
-private func lastErrorNumber() -> Int32 { errno }
-
 extension SealwaxError {
     /// The failure of the system call just made.
-    static func io(_ action: String, _ path: String, number: Int32 = lastErrorNumber()) -> SealwaxError {
+    static func io(_ action: String, _ path: String, number: Int32 = SealwaxLibC.errno) -> SealwaxError {
         let cause = String(cString: strerror(number))
         var error = SealwaxError(.io, "Could not \(action) \(path): \(cause). \(advice(for: number))")
         error.errno = number

@@ -21,7 +21,7 @@ protocol Environment: Sendable {
 
 struct SystemEnvironment: Environment {
     var uptime: Double { Host.uptime }
-    var unixTime: Double { Host.preciseUnixTime }
+    var unixTime: Double { Host.unixTime }
     var jitter: Double { .random(in: 0..<1) }
 
     func fill(_ buffer: MutableRawBytes) { Random.fill(buffer) }

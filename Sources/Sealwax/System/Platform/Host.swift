@@ -7,10 +7,8 @@ enum Host {
     /// Changes in a forked child, which must not spend what its parent also holds.
     static var forkGeneration: Int { ForkGate.shared.generation }
 
-    static var unixTime: Int64 { Int64(time(nil)) }
-
     /// Unix seconds, with their fraction.
-    static var preciseUnixTime: Double { seconds(on: CLOCK_REALTIME) }
+    static var unixTime: Double { seconds(on: CLOCK_REALTIME) }
 
     /// Seconds on a clock that never goes back, and that runs on while the machine sleeps.
     @inline(__always)
