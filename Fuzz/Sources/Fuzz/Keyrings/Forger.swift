@@ -72,17 +72,21 @@ struct Forger {
         for (index, key) in publicKeys.enumerated() { body.slots[index].slot.wrappedKey = wrappedKeys[key] ?? Data() }
         let metadata: Data = try edits.version == 1 ? body.metadataOfFormat1() : JSON.encode(body)
         return try file(
-            plaintext(of: metadata, version: edits.version), version: edits.version,
+            plaintext(of: metadata, saying: body, version: edits.version), version: edits.version,
             for: publicKeys.compactMap(household.holder), notices: body.history.sealedNotices())
     }
 
-    /// Signs as the saver that the metadata names, and adds the bytes of the keys that it lists.
     private func plaintext(of metadata: Data, version: Int) -> Data {
-        var plaintext = Data(framing: [metadata])
         let body: KeyringBody? =
             version == 1
             ? JSON.decode(Format1.self, from: metadata)?.upgraded(fileKey: fileKey)
             : JSON.decode(KeyringBody.self, from: metadata)
+        return plaintext(of: metadata, saying: body, version: version)
+    }
+
+    /// Signs as the saver that the metadata names, and adds the bytes of the keys that it lists.
+    private func plaintext(of metadata: Data, saying body: KeyringBody?, version: Int) -> Data {
+        var plaintext = Data(framing: [metadata])
         if version > 1 {
             let saver = household.holder(of: body?.history.additions.first { $0.id == body?.saver }?.publicKey)
             plaintext += (saver ?? household.laptop).pair.sign(

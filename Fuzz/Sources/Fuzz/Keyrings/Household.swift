@@ -18,6 +18,8 @@ struct Household {
     /// Those of every stage, and some that none has.
     let keys: [SecretKey]
     let fileID: Data
+    /// The records of every stage, whose signatures an oracle need not check for each input.
+    let history: History
 
     var laptop: Holder { holders[0] }
     var code: Holder { holders[3] }
@@ -73,6 +75,7 @@ struct Household {
         try stage { try $0.removeSlot("laptop", rotating: true) }
 
         (self.holders, self.stages, self.fileID) = (holders, stages, fileID)
+        history = stages.reduce(into: History()) { $0.add($1.body.history) }
         var seen: Set<KeyID> = []
         keys = (stages.flatMap { $0.body.keys.compactMap(\.key) } + (0..<3).map { _ in newKey() })
             .filter { seen.insert($0.id).inserted }
@@ -92,7 +95,12 @@ struct Household {
     func body(in bytes: Data) -> KeyringBody? {
         guard let document = try? KeyringDocument(bytes, path: "fuzz") else { return nil }
         for holder in holders {
-            if let body = try? document.open(document.slots, with: holder.pair) { return body }
+            // Every slot has the same file key, so a body that is damaged for one is so for all.
+            do {
+                if let body = try document.open(document.slots, with: holder.pair, known: history) { return body }
+            } catch {
+                return nil
+            }
         }
         return nil
     }

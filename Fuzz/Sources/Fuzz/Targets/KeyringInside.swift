@@ -4,8 +4,15 @@ import Foundation
 
 /// What lies behind a keyring's encryption and signatures, where only a present or a former holder could put it.
 ///
-/// The first byte chooses our own copy, and `Forger` makes the other from the rest. Every rule then meets the two.
+/// The first byte chooses our own copy, and the second the rule that meets the other. `Forger` makes that from the rest.
 struct KeyringInside: FuzzTarget {
+    /// Each costs a save or two, so an input has only one, and coverage decides which get the time.
+    private enum Rule: UInt8, CaseIterable {
+        case use, combine, repair
+        // With the recovery code.
+        case repairThroughCode, repairWithNewSlot, combineThroughCode, importKeys, join, joinAgain
+    }
+
     let seeds: [Data]
     private let forger: Forger
 
@@ -14,34 +21,52 @@ struct KeyringInside: FuzzTarget {
     init() throws {
         let forger = try Forger()
         self.forger = forger
-        seeds = try forger.seeds().flatMap { [[0] + $0, [2] + $0] }
-        let opened: [KeyringBody] = try seeds.compactMap {
-            forger.household.body(in: try forger.copy(from: $0.dropFirst()))
-        }
-        require(opened.count > seeds.count * 3 / 4, "the seeds get past the signatures")
+        let copies: [Data] = try forger.seeds()
+        seeds = Rule.allCases.flatMap { rule in copies.flatMap { [[0, rule.rawValue] + $0, [2, rule.rawValue] + $0] } }
+        let opened: [KeyringBody] = try copies.compactMap { forger.household.body(in: try forger.copy(from: $0)) }
+        require(opened.count > copies.count * 3 / 4, "the seeds get past the signatures")
         require(opened.contains { $0.saver == nil }, "the seeds have format 1")
     }
 
     func check(_ input: Data) throws {
         var choices = Choices(input)
         let ours: KeyringContents = household.laptopsCopy(&choices)
+        let rule: Rule = choices.one(of: Rule.allCases)
         let bytes: Data = try forger.copy(from: choices.rest)
         guard let document = try attempt({ try KeyringDocument(bytes, path: "fuzz") }) else { return }
         func unlock(as holder: Household.Holder) throws -> KeyringContents? {
             try attempt { try KeyringContents(unlocking: document, with: holder.custodian, in: ours.environment) }
         }
-        let (unlocked, byCode) = try (unlock(as: household.laptop), unlock(as: household.code))
-        let stored: KeyringContents? = try attempt { try ours.open(document, with: [ours.pair]) } ?? nil
-        require(stored == nil || stored?.body == unlocked?.body, "a signature that is spared would have held")
+        func stored() throws -> KeyringContents? { try attempt { try ours.open(document, with: [ours.pair]) } ?? nil }
 
-        try checkCombining(bytes, into: ours, opened: stored)
-        if let first = unlocked ?? byCode { try checkUsing(first) }
-        if let stored { try checkRepairing(stored, known: ours, admission: Admission()) }
-        guard let byCode else { return }
-        try checkJoining(byCode, from: ours)
-        if byCode.body.history.isRelated(to: ours.body.history), !byCode.body.covers(ours.body) {
-            try checkRepairing(byCode, known: ours, admission: Admission(pair: byCode.pair))
-            try checkRepairing(byCode, known: ours, admission: Admission(replacement: household.holders[5].new))
+        switch rule {
+        case .use:
+            let unlocked: KeyringContents? = try unlock(as: household.laptop)
+            if let stored = try stored() {
+                require(stored.body == unlocked?.body, "a signature that is spared would have held")
+            }
+            if let first = try unlocked ?? unlock(as: household.code) { try checkUsing(first) }
+        case .combine:
+            try checkCombining(bytes, into: ours, opened: stored)
+        case .repair:
+            if let stored = try stored() { try checkRepairing(stored, known: ours, admission: Admission()) }
+        case .repairThroughCode, .repairWithNewSlot:
+            guard let other = try unlock(as: household.code), other.body.history.isRelated(to: ours.body.history),
+                !other.body.covers(ours.body)
+            else { return }
+            let admission: Admission =
+                rule == .repairThroughCode
+                ? Admission(pair: other.pair) : Admission(replacement: household.holders[5].new)
+            try checkRepairing(other, known: ours, admission: admission)
+        case .combineThroughCode:
+            guard let change = try attempt({ try ours.combining(bytes, using: household.code.custodian) }) else {
+                return
+            }
+            if let save = try save(ours, change) { requireKeys(of: ours.body, in: save.next.body) }
+        case .importKeys:
+            if let other = try unlock(as: household.code) { try checkImporting(other, into: ours) }
+        case .join, .joinAgain:
+            if let other = try unlock(as: household.code) { try checkJoining(other, from: rule == .join ? nil : ours) }
         }
     }
 
@@ -64,7 +89,8 @@ struct KeyringInside: FuzzTarget {
         require(changed.map { first.body[$0.next.body.primary] == nil } == true, "a revocation brings a new primary")
     }
 
-    private func checkCombining(_ bytes: Data, into ours: KeyringContents, opened: KeyringContents?) throws {
+    private func checkCombining(_ bytes: Data, into ours: KeyringContents, opened: () throws -> KeyringContents?) throws
+    {
         guard let change = try attempt({ try ours.combining(bytes, using: nil) }), let once = try save(ours, change)
         else {
             return
@@ -74,7 +100,7 @@ struct KeyringInside: FuzzTarget {
         require(body.history.includes(ours.body.history), "a history only grows")
         // No new key outranks a forged rank at the maximum, so that can take several rotations to settle.
         require(try body.rank == .max || save(once.next, change)?.mustWrite != true, "combining twice writes once")
-        guard let opened, ours.body.history.trusts(opened.body.claim) else {
+        guard let opened = try opened(), ours.body.history.trusts(opened.body.claim) else {
             require(body.history == ours.body.history && body.keys == ours.body.keys, "an untrusted copy gives nothing")
             return
         }
@@ -98,29 +124,24 @@ struct KeyringInside: FuzzTarget {
         }
     }
 
-    /// With the recovery code: by combining, by importing, as a new device and as one that has a file.
-    private func checkJoining(_ other: KeyringContents, from ours: KeyringContents) throws {
-        let (bytes, code) = (other.document.bytes, household.code.custodian)
-        if let change = try attempt({ try ours.combining(bytes, using: code) }), let save = try save(ours, change) {
-            requireKeys(of: ours.body, in: save.next.body)
+    private func checkImporting(_ other: KeyringContents, into ours: KeyringContents) throws {
+        guard let next = try save(ours, { try $0.importKeys(from: other) })?.next.body else { return }
+        requireKeys(of: ours.body, in: next)
+        require(next.history == ours.body.history && next.primary == ours.body.primary, "an import brings only keys")
+    }
+
+    /// As a new device, or as one that has a file.
+    private func checkJoining(_ other: KeyringContents, from old: KeyringContents?) throws {
+        let joined: KeyringContents? = try attempt {
+            var joined = try KeyringContents(agreeing: [other], beside: [], first: other)
+            try joined.admit(household.holders[5].new, from: old, replacing: old?.slot)
+            joined.promoteSuccessor()
+            try joined.save(over: old?.body)
+            return joined
         }
-        if let next = try save(ours, { try $0.importKeys(from: other) })?.next.body {
-            requireKeys(of: ours.body, in: next)
-            require(
-                next.history == ours.body.history && next.primary == ours.body.primary, "an import brings only keys")
-        }
-        for old in [nil, ours] {
-            let joined: KeyringContents? = try attempt {
-                var joined = try KeyringContents(agreeing: [other], beside: [], first: other)
-                try joined.admit(household.holders[5].new, from: old, replacing: old?.slot)
-                joined.promoteSuccessor()
-                try joined.save(over: old?.body)
-                return joined
-            }
-            guard let joined else { continue }
-            try requireOpens(joined)
-            requireKeys(of: (old ?? other).body, in: joined.body)
-        }
+        guard let joined else { return }
+        try requireOpens(joined)
+        requireKeys(of: (old ?? other).body, in: joined.body)
     }
 
     /// Nil if it is refused.
@@ -138,7 +159,8 @@ struct KeyringInside: FuzzTarget {
 
     private func requireOpens(_ saved: KeyringContents) throws {
         let document = try KeyringDocument(saved.export(), path: "saved")
-        require(try document.open(document.slots, with: saved.pair) == saved.body, "what is saved opens again")
+        let body: KeyringBody? = try document.open(document.slots, with: saved.pair, known: household.history)
+        require(body == saved.body, "what is saved opens again")
     }
 
     private func requireKeys(of old: KeyringBody, in new: KeyringBody) {

@@ -4,8 +4,12 @@ import Foundation
 
 /// A shared folder, in which anyone may have put anything.
 ///
-/// The first byte chooses our own file. Between separators follow up to five others: each a name, then what `Forger` reads.
+/// The first byte chooses our own file, and the second what follows the first sync. Between separators follow up to five
+/// other files: each a name, then what `Forger` reads.
 struct SharedFolders: FuzzTarget {
+    /// Settling and joining each cost more than the first sync, so most inputs have neither.
+    private enum Sequel: UInt8 { case settle, join }
+
     private static let separator: Data = Data([0xFF, 0xFE])
 
     let seeds: [Data]
@@ -18,24 +22,33 @@ struct SharedFolders: FuzzTarget {
         forger = try Forger()
         let copies: [Data] = try forger.seeds()
         seeds = copies.indices.flatMap { index in
-            let one: Data = [UInt8(index % 3), UInt8(index % 7)] + copies[index]
+            let one: Data = [UInt8(index % 7)] + copies[index]
             let others: [Data] = [2, 3].map { Self.separator + [$0] + copies[(index + Int($0)) % 10] }
-            return [one, one + others.joined()]
+            let start = Data([UInt8(index % 3), UInt8(index % 8)])
+            return [start + one, start + one + others.joined()]
         }
     }
 
     func check(_ input: Data) throws {
         var choices = Choices(input)
         let ours: KeyringContents = forger.household.laptopsCopy(&choices)
+        let sequel = Sequel(rawValue: UInt8(choices.byte() % 8))
+        // Most mutations only damage a copy. To a folder such copies are all alike, and `KeyringInside` fuzzes the damage.
+        let mayHaveDamage: Bool = input.digest[0] % 16 == 0 || seeds.contains(input)
+        var copies: [(name: String, bytes: Data)] = []
+        for part in choices.rest.split(separator: Self.separator).prefix(5) {
+            var choices = Choices(part)
+            let name: String = name(&choices, beside: ours.body.settings.sharing?.name ?? "")
+            let bytes: Data = try forger.copy(from: choices.rest)
+            guard mayHaveDamage || forger.household.body(in: bytes) != nil else { return }
+            copies.append((name, bytes))
+        }
+
         let url: URL = root.appending(path: "keys.json")
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         defer { try? FileManager.default.removeItem(at: root) }
         try ours.export().write(to: url)
-        for part in choices.rest.split(separator: Self.separator).prefix(5) {
-            var choices = Choices(part)
-            let name: String = name(&choices, beside: ours.body.settings.sharing?.name ?? "")
-            try forger.copy(from: choices.rest).write(to: folder.appending(path: name))
-        }
+        for (name, bytes) in copies { try bytes.write(to: folder.appending(path: name)) }
         let planted: [String: Data] = try files()
         var options = SealOptions()
         options.environment = ours.environment
@@ -45,27 +58,31 @@ struct SharedFolders: FuzzTarget {
         let file = try KeyringFile.unlock(at: url, with: laptop, sharing: folder, options: options)
         var (saved, synced) = try (Data(contentsOf: url), files())
         var isSilent = false
-        for _ in 0..<max(planted.count, 1) where !isSilent {
+        for _ in 0..<max(planted.count, 1) where sequel == .settle && !isSilent {
             try file.sync()
             let now = try (Data(contentsOf: url), files())
             isSilent = now == (saved, synced)
             (saved, synced) = now
         }
 
-        let body: KeyringBody = try KeyringContents(
-            unlocking: KeyringDocument(saved, path: "saved"), with: laptop, in: ours.environment
-        ).body
+        let document = try KeyringDocument(saved, path: "saved")
+        guard let body = saved == ours.document.bytes ? ours.body : try ours.open(document, with: [ours.pair])?.body
+        else {
+            return require(false, "our own file still opens")
+        }
         // No new key outranks a forged rank at the maximum, so that can take several rotations to settle.
-        require(isSilent || body.rank == .max, "syncing falls silent")
+        require(sequel != .settle || isSilent || body.rank == .max, "syncing falls silent")
         require(body.heldKeys.isSuperset(of: ours.body.heldKeys), "no key is lost")
         require(body.history.includes(ours.body.history), "a history only grows")
         requireSpent(planted, replacedBy: synced, given: body)
         if try attempt({ try file.keyring.seal("memo", context: []) }) != nil {
+            // The copy that has just been published is the likeliest to have it.
+            let candidates: [Data] = synced.filter { planted[$0.key] != $0.value }.map(\.value) + synced.values
             require(
-                synced.values.contains { forger.household.body(in: $0)?.heldKeys.contains(body.primary) == true },
+                candidates.contains { forger.household.body(in: $0)?.heldKeys.contains(body.primary) == true },
                 "a key seals only once it is in the folder")
         }
-        if input.choice % 4 == 0 { try checkJoining(options: options, finding: synced) }
+        if sequel == .join { try checkJoining(options: options, finding: synced) }
     }
 
     private func checkJoining(options: SealOptions, finding before: [String: Data]) throws {
