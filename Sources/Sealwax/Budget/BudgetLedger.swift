@@ -33,27 +33,6 @@ public protocol BudgetLedger: Sendable {
     func update(_ key: KeyID, with change: (KeyUsage) -> KeyUsage) throws
 }
 
-extension BudgetLedger {
-    /// Updates the record, and returns what `change` gave in the transaction that was stored.
-    func record(of key: KeyID, after change: (KeyUsage) -> Lease) throws -> Lease {
-        var stored: Lease?
-        do {
-            try update(key) { record in
-                let lease = change(record)
-                stored = lease
-                return lease.record
-            }
-        } catch let error where !(error is CancellationError) {
-            throw SealwaxError(wrapping: error, as: .io, "The budget's ledger failed. Repair it, then try again.")
-        }
-        guard let stored else {
-            throw SealwaxError(
-                .ledgerDamaged, "The ledger returned without reading the key's record. Repair its update.")
-        }
-        return stored
-    }
-}
-
 /// A key's record in a ``BudgetLedger``.
 public struct KeyUsage: Hashable, Codable, Sendable {
     /// The messages sealed or leased.

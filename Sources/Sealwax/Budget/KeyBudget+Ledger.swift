@@ -27,10 +27,21 @@ extension KeyBudget {
         return withCounts { $0.ceiling > ceiling }
     }
 
+    /// Updates the record, and returns what `change` gave in the transaction that was stored.
     func call(_ ledger: any BudgetLedger, _ change: (KeyUsage) -> Lease) throws -> Lease {
-        try Self.keysInsideLedger.withValue(Self.keysInsideLedger.get() + [keyID]) {
-            try ledger.record(of: keyID, after: change)
+        var stored: Lease?
+        do {
+            try Self.keysInsideLedger.withValue(Self.keysInsideLedger.get() + [keyID]) {
+                try ledger.update(keyID) { record in
+                    stored = change(record)
+                    return stored?.record ?? record
+                }
+            }
+        } catch let error where !(error is CancellationError) {
+            throw SealwaxError(wrapping: error, as: .io, "The budget's ledger failed. Repair it, then try again.")
         }
+        if let stored { return stored }
+        throw SealwaxError(.ledgerDamaged, "The ledger returned without reading the key's record. Repair its update.")
     }
 
     /// Returns how many messages were granted.
@@ -74,7 +85,8 @@ extension BudgetLedger {
         }
         let deadline = environment.uptime + 0.25
         for (key, request) in changes {
-            guard (try? record(of: key, after: request.applied)) != nil, environment.uptime < deadline else { return }
+            let wasStored = (try? update(key) { request.applied(to: $0).record }) != nil
+            guard wasStored, environment.uptime < deadline else { return }
         }
     }
 }

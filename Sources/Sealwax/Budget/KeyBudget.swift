@@ -48,10 +48,10 @@ final class KeyBudget: Sendable {
         }
     }
 
-    /// Charges a message of each size and gives their salts in order, or charges none. It runs no user's code.
+    /// Charges a message of each size and gives their salts in order, or charges none. The caller is in a lane.
     @inline(__always)
-    func charge(_ sizes: some Collection<Int>, in lane: Lane, salts: (UInt64) -> Void) -> Outcome {
-        counts.withLock(in: lane) { counts in
+    func charge(_ sizes: some Collection<Int>, salts: (UInt64) -> Void) -> Outcome {
+        counts.withLockIgnoringForks { counts in
             counts.noticeFork()
             guard counts.covers(UInt64(sizes.count)) else { return .short }
             let (messages, bytes) = (terms.options.messagesPerSubkey, terms.options.bytesPerSubkey)
@@ -67,7 +67,7 @@ final class KeyBudget: Sendable {
     func chargeOne(size: Int) throws {
         while true {
             let lane = Lane.enter()
-            let outcome = charge(CollectionOfOne(size), in: lane) { _ in }
+            let outcome = charge(CollectionOfOne(size)) { _ in }
             lane.leave()
             switch outcome {
             case .charged: return

@@ -12,7 +12,7 @@ import SealwaxFoundation
 /// ```
 public struct BlindIndex: Sendable {
     private let hmac: HMACSHA256
-    private let size: Int
+    private var size: Int = 16
 
     /// Makes an index with 16-byte tokens.
     ///
@@ -20,7 +20,11 @@ public struct BlindIndex: Sendable {
     ///   - key: A key that rotation leaves alone, such as a keyring file's named key.
     ///   - table: The table's name. Each table and column gets unrelated tokens, so neither name may change.
     ///   - column: The column's name.
-    public init(key: SecretKey, table: String, column: String) { self.init(key, [table, column], size: 16) }
+    public init(key: SecretKey, table: String, column: String) {
+        var place: [UInt8] = []
+        for name in [table, column] { name.withUTF8Bytes { SealContext.encode($0) { place += $0 } } }
+        hmac = key.derived(.index, from: place).withBytes(HMACSHA256.init(key:))
+    }
 
     /// Makes an index with tokens of another size.
     ///
@@ -34,14 +38,8 @@ public struct BlindIndex: Sendable {
         guard (4...SHA256.size).contains(tokenSize) else {
             throw SealwaxError(.invalidArgument, "A token cannot have \(tokenSize) bytes. Choose from 4 to 32.")
         }
-        self.init(key, [table, column], size: tokenSize)
-    }
-
-    private init(_ key: SecretKey, _ names: [String], size: Int) {
-        var place: [UInt8] = []
-        for name in names { name.withUTF8Bytes { SealContext.encode($0) { place += $0 } } }
-        hmac = key.derived(.index, from: place).withBytes(HMACSHA256.init(key:))
-        self.size = size
+        self.init(key: key, table: table, column: column)
+        size = tokenSize
     }
 
     /// Makes the token for some bytes.

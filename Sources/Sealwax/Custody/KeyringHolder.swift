@@ -191,10 +191,10 @@ struct KeyringHolder: Sendable {
         return body.refusal(as: contents?.slot)
     }
 
-    /// Throws if a stream that began under this key would not open.
-    func requireStream(under key: KeyID) throws {
+    /// The key that seals. It throws if nothing may, or if a stream that began under `key` would not open.
+    func primary(finishing key: KeyID?) throws -> KeyID {
         if let refusal { throw refusal }
-        guard let state = body[key]?.state, state == .disabled || state == .destroyed else { return }
+        guard let key, let state = body[key]?.state, state == .disabled || state == .destroyed else { return primary }
         let message =
             "Key \(key) was \(state) while a stream was sealed under it. Discard the output, and seal the data again."
         throw SealwaxError(state == .disabled ? .keyDisabled : .keyDestroyed, message).about(key: key)

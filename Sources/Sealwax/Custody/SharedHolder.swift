@@ -11,7 +11,6 @@ final class SharedHolder: Sendable {
     }
 
     var snapshot: KeyringHolder { holder.withLock { $0 } }
-    var keysBehindSlots: [KeyID] { read { $0.body.slots }.flatMap(\.behind) }
 
     func contents() throws -> KeyringContents { try read { try $0.unlocked() } }
 

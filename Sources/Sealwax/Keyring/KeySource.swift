@@ -11,17 +11,12 @@ protocol KeySource: AnyObject, Sendable {
     func confirm(_ use: KeyUse) throws -> Double
 
     /// Checks for newer keys now, cheaply if there are none.
-    func refresh() throws
-
-    /// An envelope has named a key that is unknown here, or cannot be used.
-    func noteUnknownKey()
-
-    /// Throws if a stream that began under this root key would no longer open.
-    func confirmStream(under root: KeyID) throws
+    ///
+    /// - Parameter afterUnknownKey: Whether an envelope has named a key that is unknown here, or cannot be used.
+    func refresh(afterUnknownKey: Bool) throws
 
     /// The root key that a file must be under to be put in place now. It may wait for fresh keys.
-    func keyForFinishedFile() throws -> KeyID?
-
-    /// The keys of other keyrings that this one's slots need.
-    var keysBehindSlots: [KeyID] { get }
+    ///
+    /// - Parameter streamKey: The root key of a stream, whose header cannot move. It throws if that would not open.
+    func primary(finishing streamKey: KeyID?) throws -> KeyID
 }

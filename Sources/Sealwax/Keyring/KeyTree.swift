@@ -22,9 +22,15 @@ final class KeyTree: Sendable {
         let primary: SecretKey
         fileprivate let purpose: PurposeKeys?
 
+        func find(_ id: KeyID) -> KeySet.Entry? { purpose == nil ? root.entries[id] : purpose?.entry(id) }
+
+        /// A root key that was destroyed left nothing to derive from, so its purpose key cannot be told from a stranger's.
         func entry(_ id: KeyID) throws -> KeySet.Entry {
-            if let entry = purpose == nil ? root.entries[id] : purpose?.entry(id) { return entry }
-            throw purpose?.unknown(id) ?? SealwaxError.unknownKey(id)
+            if let entry = find(id) { return entry }
+            let error = SealwaxError.unknownKey(id)
+            let destroyed = purpose == nil ? [] : root.entries.filter { $0.value.secret == nil }.map(\.key.description)
+            guard let example = destroyed.min() else { throw error }
+            throw error.followed(by: nil, "It may be the purpose key of a destroyed key, such as \(example).")
         }
 
         func key(_ id: KeyID) throws -> SecretKey { try id == primary.id ? primary : entry(id).key(id) }

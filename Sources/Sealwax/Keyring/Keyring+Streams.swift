@@ -63,13 +63,13 @@ extension LiveKeys: EnvelopeReader {
 
     func keys(opening envelope: RawBytes, as form: SealedForm) -> any MessageKeys { self }
 
-    func confirmStream(under id: KeyID) throws { try source?.confirmStream(under: tree.book.root(of: id)) }
+    func confirmStream(under id: KeyID) throws { _ = try source?.primary(finishing: tree.book.root(of: id)) }
 
     func hasMoved(from id: KeyID, whileWriting file: File) throws -> Bool {
         guard let source else { return false }
         // Flushing a large file is slow, and would otherwise come between checking the keys and the commit.
         try file.flush()
         defer { tree.dropSubkeys() }
-        return try source.keyForFinishedFile() != tree.book.root(of: id)
+        return try source.primary(finishing: nil) != tree.book.root(of: id)
     }
 }

@@ -129,11 +129,9 @@ public struct Keyring: Sealer {
     /// - Throws: `notAnEnvelope`, `truncated`, `unsupportedVersion` or `wrongForm` for the header, and `locked`.
     public func rootKeyID(of envelope: some DataProtocol) throws -> KeyID? {
         let id = try Self.keyID(of: envelope)
-        _ = try keys.source?.confirm(.opening)
-        if let known = try? keys.snapshot().entry(id) { return known.root }
+        if let known = try keys.confirmed().find(id) { return known.root }
         try keys.refresh()
-        let refreshed = try keys.snapshot()
-        return try? refreshed.entry(id).root
+        return try keys.snapshot().find(id)?.root
     }
 
     /// Opens a message and seals it again under the primary key.
@@ -164,12 +162,7 @@ public struct Keyring: Sealer {
     }
 
     /// The ID of the key that seals. It throws while the keyring's file is locked.
-    public var primaryKeyID: KeyID {
-        get throws {
-            _ = try keys.source?.confirm(.opening)
-            return try keys.snapshot().primary.id
-        }
-    }
+    public var primaryKeyID: KeyID { get throws { try keys.confirmed().primary.id } }
 
     /// What the primary key has used and has left. It reads the ledger, if there is one.
     public var budget: BudgetStatus { keys.primaryBudget?.currentStatus() ?? .unavailable }

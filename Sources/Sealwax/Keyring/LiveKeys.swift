@@ -17,24 +17,24 @@ struct LiveKeys: MessageKeys {
 
     func snapshot() throws -> KeyTree.Snapshot { try tree.snapshot(of: branch) }
 
-    /// Every key. For a purpose it derives them all anew, which ``snapshot()`` does not.
-    func current() throws -> KeySet { try branch.path.reduce(snapshot().root) { $0.derived(for: $1) } }
+    /// Every key that is not destroyed. For a purpose it derives them all anew, which ``snapshot()`` does not.
+    func secrets(in keys: KeyTree.Snapshot) -> [SecretKey] { keys.root.secrets(along: branch.path) }
 
     func derived(for purpose: [UInt8]) -> LiveKeys {
         LiveKeys(tree: tree, branch: tree.branch(at: branch.path + [purpose]), source: source)
     }
 
     /// The keys, after checking their source if that is due.
-    func confirmed() throws -> KeySet {
+    func confirmed() throws -> KeyTree.Snapshot {
         _ = try source?.confirm(.opening)
-        return try current()
+        return try snapshot()
     }
 
     /// Checks for newer keys now. The next seal or open uses what was found.
-    func refresh() throws {
+    func refresh(afterUnknownKey: Bool = false) throws {
         guard let source else { return }
         defer { tree.dropSubkeys() }
-        try source.refresh()
+        try source.refresh(afterUnknownKey: afterUnknownKey)
     }
 
     func budget(for id: KeyID) throws -> KeyBudget {
@@ -96,9 +96,8 @@ struct LiveKeys: MessageKeys {
     }
 
     private func refresh(after failure: SealwaxError) throws {
-        source?.noteUnknownKey()
         do {
-            try refresh()
+            try refresh(afterUnknownKey: true)
         } catch let error as SealwaxError where error.code != .locked {
             throw failure.followed(by: error, "The keyring file could not be reloaded: \(error.message)")
         }
@@ -114,7 +113,7 @@ struct LiveKeys: MessageKeys {
             let (lane, subkeys) = try enterLane(for: .sealing)
             let budget = subkeys.budget ?? tree.primaryBudget(of: branch, in: subkeys.keys)
             if subkeys.budget == nil { subkeys.budget = budget }
-            switch budget.charge(sizes, in: lane, salts: salts) {
+            switch budget.charge(sizes, salts: salts) {
             case .charged: return (lane, subkeys, nil)
             case .chargedAndDue: return (lane, subkeys, budget)
             case .short:
@@ -198,5 +197,5 @@ extension LiveKeys {
         self.init(tree: tree, branch: tree.root, source: nil)
     }
 
-    init(_ key: SecretKey, options: SealOptions) { self.init(KeySet(primary: key, others: []), options: options) }
+    init(_ key: SecretKey, options: SealOptions) { self.init(KeySet(primary: key), options: options) }
 }

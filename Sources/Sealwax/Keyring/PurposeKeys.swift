@@ -41,15 +41,5 @@ final class PurposeKeys: Sendable {
         return nil
     }
 
-    /// A root key that was destroyed left nothing to derive from, so its purpose key cannot be told from a stranger's.
-    func unknown(_ id: KeyID) -> SealwaxError {
-        let destroyed = root.entries.filter { $0.value.secret == nil }.keys.map(\.description).sorted()
-        guard !destroyed.isEmpty else { return .unknownKey(id) }
-        let named = destroyed.prefix(4).joined(separator: ", ")
-        let others = destroyed.count > 4 ? " and \(destroyed.count - 4) more" : ""
-        return SealwaxError.unknownKey(id).followed(
-            by: nil, "It may be the purpose key of a key that the file has destroyed: \(named)\(others).")
-    }
-
     private static func hash(_ id: KeyID?) -> Int32 { Int32(truncatingIfNeeded: id.hashValue) }
 }

@@ -40,7 +40,7 @@ final class PassphraseKeys: EnvelopeReader {
         try limits.check(header.cost)
         try inner.kind.suite.requireAvailable()
         let keys = try recall(header) ?? deriving.pass { try recall(header) ?? find(inner.keyID, under: header) }
-        guard let keys, try keys.current().primary == inner.keyID else {
+        guard let keys, try keys.snapshot().primary.id == inner.keyID else {
             throw SealwaxError(
                 .wrongPassphrase, "The passphrase is wrong, or the envelope's header is damaged. Ask for it again.")
         }

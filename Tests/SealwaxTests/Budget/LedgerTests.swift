@@ -94,7 +94,10 @@ struct LedgerTests {
         let remade = try FileLedger(at: folder["ledger"])
         _ = try ring.memo()
         sealed += 1
-        #expect(try remade.record(of: vectorKey.id) { ($0, 0) }.record.messages == sealed)
+        try remade.update(vectorKey.id) { usage in
+            #expect(usage.messages == sealed)
+            return usage
+        }
     }
 
     /// A ledger that runs a test's code inside each of its transactions.

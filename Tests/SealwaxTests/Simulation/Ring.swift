@@ -21,11 +21,9 @@ protocol Ring: Sendable {
     func setSlot(_ name: String, custodian: Way, rotating: Bool?) async throws
     func removeSlot(_ name: String, rotating: Bool) async throws
     func revoke(allExcept recognised: [KeyringFile.SlotInfo]) async throws -> [String]
-    func combine(with copy: Data) async throws -> CombineReport
-    func combine(with copy: Data, using custodian: Way) async throws -> CombineReport
+    func combine(with copy: Data, using custodian: (any KeyCustodian)?) async throws -> CombineReport
     func importKeys(from export: Data, using custodian: Way) async throws -> [KeyID]
-    func repair() async throws -> CombineReport
-    func repair(using custodian: Way) async throws -> CombineReport
+    func repair(using custodian: (any KeyCustodian)?) async throws -> CombineReport
 
     // A protocol has no default arguments, and these must get the library's own.
     func destroyByDefault(_ key: KeyID) async throws

@@ -261,7 +261,7 @@ extension World {
     func repair(by process: Process, _ ring: any Ring, using way: Way?) async throws {
         record("\(process) begins to repair\(way.map { " with \($0.slotKind)" } ?? "")")
         try await perform(begin(.repair, by: process, with: way)) {
-            if let way { _ = try await ring.repair(using: way) } else { _ = try await ring.repair() }
+            _ = try await ring.repair(using: way)
         }
     }
 
@@ -301,13 +301,7 @@ extension World {
             return isShared && (ours.trusts(copy) || way != nil) ? nil : .noMatchingSlot
         }
         do {
-            let report = try await perform(call) {
-                if let way {
-                    try await ring.combine(with: copy.bytes, using: way)
-                } else {
-                    try await ring.combine(with: copy.bytes)
-                }
-            }
+            let report = try await perform(call) { try await ring.combine(with: copy.bytes, using: way) }
             note(.combineAddedKeys, if: !report.addedKeys.isEmpty)
             return call
         } catch let error as Judged {

@@ -33,7 +33,7 @@ extension KeyringBody {
     func requireNoKey(behind new: NewSlot) throws {
         guard !new.behind.isEmpty else { return }
         // A slot of format 1 may name only the purpose key that sealed it.
-        let own = keys.map(\.id) + keySet.derived(for: KeyringCustodian.purpose).entries.keys
+        let own = keys.map(\.id) + keySet.secrets(along: [KeyringCustodian.purpose]).map(\.id)
         guard own.contains(where: new.behind.contains) else { return }
         throw SealwaxError.refusal(
             "The slot is under this keyring's own key, or under a keyring that is, so it could never unlock it. "
@@ -72,7 +72,7 @@ struct KeyringCustodian: RenewableCustodian {
             }
         }
         let root = try keyring.rootKeyID(of: envelope)
-        KeysBehindSlot.add([root].compactMap { $0 } + (keyring.keys.source?.keysBehindSlots ?? []))
+        KeysBehindSlot.add(try [root].compactMap(\.self) + keyring.keys.snapshot().root.keysBehindSlots)
         return ([Self.version] + envelope, secret)
     }
 
@@ -92,7 +92,7 @@ struct KeyringCustodian: RenewableCustodian {
         return self
     }
 
-    func sealingKeyIDs() throws -> Set<KeyID> { Set(try keyring.keys.current().entries.keys) }
+    func sealingKeyIDs() throws -> Set<KeyID> { Set(try keyring.keys.secrets(in: keyring.keys.snapshot()).map(\.id)) }
 
     /// The key of the root keyring that a slot is sealed under, if it is.
     func rootKeyID(behind slot: Slot) throws -> KeyID? {

@@ -30,14 +30,6 @@ public struct RecoveryCode: KeyCustodian {
     /// - Parameter typed: What the person typed.
     /// - Throws: `invalidRecoveryCode` for a typo.
     public init(_ typed: String) throws {
-        do {
-            try self.init(exactly: typed[...])
-        } catch {
-            throw Self.otherCause(in: typed).map { SealwaxError(.invalidRecoveryCode, $0) } ?? error
-        }
-    }
-
-    private init(exactly typed: Substring) throws {
         self = try withScratch(Self.packedSize) { packed in
             try Self.unpack(typed, into: packed)
             let code = RecoveryCode(
@@ -85,7 +77,7 @@ public struct RecoveryCode: KeyCustodian {
         }
     }
 
-    private static func unpack(_ typed: Substring, into packed: MutableRawBytes) throws {
+    private static func unpack(_ typed: String, into packed: MutableRawBytes) throws {
         packed.wipe()
         var count = 0
         for scalar in typed.unicodeScalars.lazy.map(\.narrowed) where !isSeparator(scalar) {
@@ -107,22 +99,9 @@ public struct RecoveryCode: KeyCustodian {
             || (!scalar.isASCII && scalar.properties.isQuotationMark)
     }
 
-    /// For text that is no code, and where a typo is not the reason.
-    private static func otherCause(in text: String) -> String? {
-        if text.unicodeScalars.allSatisfy(\.isBlank) {
-            return "The recovery code is empty. Type it from the written copy."
-        }
-        if text.withUTF8Bytes(PastedText.isKeyringFile) {
-            return "The text is a keyring file, not a recovery code. Give the code that was written down."
-        }
-        let parts = text.split(whereSeparator: \.isNewline) + text.split(whereSeparator: \.isWhitespace)
-        guard parts.contains(where: { (try? RecoveryCode(exactly: $0)) != nil }) else { return nil }
-        return "The recovery code has a comment or other text beside it. Remove all but the code itself."
-    }
-
     private static func typo(_ fault: String) -> SealwaxError {
-        SealwaxError(
-            .invalidRecoveryCode, "The recovery code \(fault), so it has a typo. Compare it with the written copy.")
+        let advice = "Compare it with the written copy for a typo, and give no other text beside it."
+        return SealwaxError(.invalidRecoveryCode, "The recovery code \(fault). \(advice)")
     }
 }
 

@@ -15,8 +15,8 @@ enum JSON {
     static func decode<Value: Decodable>(_ type: Value.Type, from text: Data) -> Value? {
         let decoder = JSONDecoder()
         decoder.dataDecodingStrategy = .custom { decoder in
-            guard let bytes = Base64URL.decode(try String(from: decoder)) else { throw KeyringDamage("bad base64") }
-            return Data(bytes)
+            if let bytes = Base64URL.decode(try String(from: decoder)) { return Data(bytes) }
+            throw DecodingError.dataCorrupted(DecodingError.Context(codingPath: [], debugDescription: "Not base64url"))
         }
         return hasTooManyValues(text) ? nil : try? decoder.decode(type, from: text)
     }

@@ -47,9 +47,7 @@ struct KeyRecord: Codable, Equatable, Sendable {
 
     /// Nil for a key that only has a name, which keyrings do not know.
     var entry: KeySet.Entry? {
-        guard state != .named else { return nil }
-        return KeySet.Entry(
-            state: key.map { opens ? .usable($0) : .disabled($0) } ?? .destroyed, root: id, created: created)
+        state == .named ? nil : KeySet.Entry(secret: key, root: id, created: created, isDisabled: !opens)
     }
 }
 

@@ -34,10 +34,12 @@ struct KeyringBody: Codable, Equatable, Sendable {
 
     subscript(id: KeyID) -> KeyRecord? { keys.first { $0.id == id } }
 
+    var keysBehindSlots: [KeyID] { slots.flatMap(\.behind) }
+
     var keySet: KeySet {
-        var keySet = KeySet(primary: primary, entries: keysByID.compactMapValues(\.entry))
-        keySet.messageLimit = settings.messageLimit
-        return keySet
+        let entries = keysByID.compactMapValues(\.entry)
+        return KeySet(
+            primary: primary, entries: entries, messageLimit: settings.messageLimit, keysBehindSlots: keysBehindSlots)
     }
 
     /// Each live slot, with the record that added it.
@@ -51,11 +53,11 @@ struct KeyringBody: Codable, Equatable, Sendable {
 
 extension KeyringBody {
     /// `known` has been checked before, which spares its signatures.
-    init(plaintext: RawBytes, in document: KeyringDocument, fileKey: SecretKey, known: History) throws(KeyringDamage) {
+    init(plaintext: RawBytes, in document: KeyringDocument, fileKey: SecretKey, known: History) throws {
         let signatureSize = document.version == 1 ? 0 : XEdDSA.signatureSize
         guard plaintext.count >= 4, let size = Int(exactly: plaintext.bigEndian(at: 0) as UInt32),
             size <= plaintext.count - 4 - signatureSize
-        else { throw KeyringDamage("its body has the wrong length") }
+        else { throw document.damage("its body has the wrong length") }
         let metadata = Data(plaintext.part(at: 4, count: size))
         let body: KeyringBody? =
             if document.version == 1 {
@@ -63,10 +65,10 @@ extension KeyringBody {
             } else {
                 JSON.decode(Self.self, from: metadata)
             }
-        guard let body, body.settings.areSound else { throw KeyringDamage("the metadata in its body is malformed") }
+        guard let body, body.settings.areSound else { throw document.damage("the metadata in its body is malformed") }
         self = body
-        try readKeys(plaintext.part(from: 4 + size + signatureSize))
-        try checkSlots()
+        try readKeys(plaintext.part(from: 4 + size + signatureSize), in: document)
+        try checkSlots(in: document)
         guard document.version > 1 else { return }
 
         var checker = SignatureChecker(fileID: document.fileID)
@@ -74,7 +76,7 @@ extension KeyringBody {
         let signer = members.first { $0.record.id == saver }?.addition.publicKey
         guard history.isWhole, history.isSigned(by: &checker, sparing: known),
             checker.accepts(signature, of: Self.signedParts(of: metadata), by: signer)
-        else { throw KeyringDamage("a signature in it is wrong, or names a slot that it lacks") }
+        else { throw document.damage("a signature in it is wrong, or names a slot that it lacks") }
     }
 
     /// Key bytes stay out of the JSON so that they can be wiped. Their IDs bring them under the signature.
@@ -92,34 +94,27 @@ extension KeyringBody {
 
     private static func signedParts(of metadata: Data) -> [Data] { [Data("save".utf8), metadata] }
 
-    private mutating func readKeys(_ bytes: RawBytes) throws(KeyringDamage) {
+    private mutating func readKeys(_ bytes: RawBytes, in document: KeyringDocument) throws {
         let undestroyed = keys.indices.filter { keys[$0].state != .destroyed }
         guard bytes.count == undestroyed.count * SecretKey.size else {
-            throw KeyringDamage("its body has the wrong length")
+            throw document.damage("its body has the wrong length")
         }
         for (place, index) in undestroyed.enumerated() {
             let key = SecretKey { $0.put(bytes.part(at: place * SecretKey.size, count: SecretKey.size)) }
-            guard key.id == keys[index].id else { throw KeyringDamage("a key does not match its ID") }
+            guard key.id == keys[index].id else { throw document.damage("a key does not match its ID") }
             keys[index].key = key
         }
-        guard Set(keys.map(\.id)).count == keys.count else { throw KeyringDamage("it lists a key twice") }
+        guard Set(keys.map(\.id)).count == keys.count else { throw document.damage("it lists a key twice") }
         guard keys.count(where: { $0.state == .primary }) == 1, self[chosenKey]?.opens == true else {
-            throw KeyringDamage("it does not have exactly one primary key")
+            throw document.damage("it does not have exactly one primary key")
         }
     }
 
-    private func checkSlots() throws(KeyringDamage) {
+    private func checkSlots(in document: KeyringDocument) throws {
         let live = history.live
         guard history.known.count == history.additions.count, (1...Slot.maximumCount).contains(slots.count),
             live.count == slots.count, live == Set(slots.map(\.id)),
             members.allSatisfy({ $0.slot.kind == $1.kind && $0.slot.data.digest == $1.dataHash })
-        else { throw KeyringDamage("its slots are too few, too many or not those of its history") }
+        else { throw document.damage("its slots are too few, too many or not those of its history") }
     }
-}
-
-/// What is wrong with a keyring, before its path is known.
-struct KeyringDamage: Error {
-    let finding: String
-
-    init(_ finding: String) { self.finding = finding }
 }

@@ -74,7 +74,7 @@ struct KeyringDocument: Sendable {
         let fileKey = SecretKey(filledBy: environment.fill)
         for (index, member) in body.members.enumerated() {
             guard let wrapped = fileKey.withUnsafeBytes({ SlotKeyPair.wrap($0, for: member.addition.publicKey) }) else {
-                throw SealwaxError.keyringDamaged(path, "a slot's public key is not usable")
+                throw damage("a slot's public key is not usable")
             }
             body.slots[index].slot.wrappedKey = wrapped
         }
@@ -139,17 +139,15 @@ struct KeyringDocument: Sendable {
                 }
             }
         }
-        guard let plaintext else { throw SealwaxError.keyringDamaged(path, "its body does not verify") }
-        do {
-            return try plaintext.withBytes { try KeyringBody(plaintext: $0, in: self, fileKey: fileKey, known: known) }
-        } catch let damage as KeyringDamage {
-            throw SealwaxError.keyringDamaged(path, damage.finding)
-        }
+        guard let plaintext else { throw damage("its body does not verify") }
+        return try plaintext.withBytes { try KeyringBody(plaintext: $0, in: self, fileKey: fileKey, known: known) }
     }
+
+    func damage(_ finding: String) -> SealwaxError { .keyringDamaged(path, finding) }
 
     /// Why the pair that unlocked an earlier save does not open this one.
     var lostSlot: SealwaxError {
-        guard damagedKinds.isEmpty else { return .keyringDamaged(path, "the slot that unlocked it cannot be read") }
+        guard damagedKinds.isEmpty else { return damage("the slot that unlocked it cannot be read") }
         return SealwaxError(
             .noMatchingSlot,
             "The slot that unlocked \(path) has been removed or replaced. Do not drop this keyring, which may have the "
@@ -161,7 +159,7 @@ struct KeyringDocument: Sendable {
     func failure(ofKind kind: String, gaveSecret: Bool) -> SealwaxError {
         // A key answers only for the slot that names it, so it cannot have been the wrong one.
         if damagedKinds.contains(where: { $0 == nil || $0 == kind }) || (gaveSecret && kind == Slot.keyKind) {
-            return .keyringDamaged(path, "a \(kind) slot cannot be read, though another slot may open it")
+            return damage("a \(kind) slot cannot be read, though another slot may open it")
         }
         if gaveSecret && kind == Slot.passphraseKind {
             let message = "The passphrase fits none of the slots of the keyring \(path). Ask for it again."

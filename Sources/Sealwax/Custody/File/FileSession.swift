@@ -87,10 +87,7 @@ final class FileSession: Sendable {
     /// Whether this or another check since the last call has taken up a save.
     func reload() throws -> Bool {
         try check()
-        return hasNews.withLock { hasNews in
-            defer { hasNews = false }
-            return hasNews
-        }
+        return hasNews.withLock { exchange(&$0, with: false) }
     }
 
     /// Reads the file, and follows it. It takes the file lock only if there is something to mend or to finish.
@@ -220,20 +217,14 @@ final class FileSession: Sendable {
             !staleness.refusesToSeal && ![.noMatchingSlot, .keyringRolledBack].contains(reading.error?.code)
         return try holder.update { try $0.didRead(reading) }
     }
-
-    /// Each thread that finds a check due makes its own: one that went on meanwhile could seal under a destroyed key.
-    /// A seal that would be refused looks again. If the keyring is locked in between, the keys report that.
-    private func checkIfDue(for use: KeyUse) {
-        let (began, isUnsettled) = holder.read { ($0.checkBegan, $0.refusal != nil || $0.body.successor != nil) }
-        if environment.uptime - began >= staleness.limit || (use == .sealing && isUnsettled) { try? check() }
-    }
 }
 
 extension FileSession: KeySource {
-    var keysBehindSlots: [KeyID] { holder.keysBehindSlots }
-
+    /// Each thread that finds a check due makes its own: one that went on meanwhile could seal under a destroyed key.
+    /// A seal that would be refused looks again. If the keyring is locked in between, the keys report that.
     func confirm(_ use: KeyUse) throws -> Double {
-        checkIfDue(for: use)
+        let (began, isUnsettled) = holder.read { ($0.checkBegan, $0.refusal != nil || $0.body.successor != nil) }
+        if environment.uptime - began >= staleness.limit || (use == .sealing && isUnsettled) { try? check() }
         if use == .sealing { hasSealed.withLock { $0 = true } }
         return try holder.read { holder in
             if use == .sealing, holder.contents != nil, let refusal = holder.refusal { throw refusal }
@@ -241,7 +232,7 @@ extension FileSession: KeySource {
         }
     }
 
-    func refresh() throws {
+    func refresh(afterUnknownKey: Bool = false) throws {
         let status = try storage.status()
         let (revision, failure) = holder.read { ($0.revision, $0.failure) }
         if let last = lastRefresh.withLock(\.self), last.status == status, last.revision == revision, failure == nil {
@@ -252,15 +243,7 @@ extension FileSession: KeySource {
         lastRefresh.withLock { $0 = status.map { ($0, afterwards) } }
     }
 
-    /// The open goes on to refresh by itself.
-    func noteUnknownKey() {}
-
-    func confirmStream(under root: KeyID) throws {
-        _ = try keyForFinishedFile()
-        try holder.read { try $0.requireStream(under: root) }
-    }
-
-    func keyForFinishedFile() throws -> KeyID? {
+    func primary(finishing streamKey: KeyID?) throws -> KeyID {
         let checks = staleness.limit.isFinite
         if checks { try? check() }
         let now = holder.snapshot
@@ -268,8 +251,7 @@ extension FileSession: KeySource {
         if now.contents == nil, checks, let bytes = try? storage.read(), bytes != now.document.bytes {
             throw SealwaxError.locked.followed(by: nil, "It changed while data was sealed, so its key may be retired.")
         }
-        if let refusal = now.refusal { throw refusal }
-        return now.primary
+        return try now.primary(finishing: streamKey)
     }
 }
 

@@ -7,55 +7,39 @@ extension KeyringFile {
     /// either has removed stays removed. It makes a new primary if the copies have none that is safe. Nothing is taken
     /// from a copy that a removed slot has saved, and combining the same copy again writes nothing.
     ///
-    /// - Parameter copy: Another device's export, or a conflicting copy. The slot that unlocked this file must open it.
-    /// - Returns: What changed.
-    /// - Throws: `keyringRolledBack` if the copy is another keyring, and `keyringDamaged`. `noMatchingSlot` if it does
-    ///   not open or is not trusted; if it also cuts this device off or disputes a slot, sealing stops. Also
-    ///   `limitExceeded` for more than 64 slots, and the errors of a save.
-    @discardableResult
-    public func combine(with copy: some DataProtocol) throws -> CombineReport {
-        try session.save(session.holder.contents().combining(copy, using: nil)).get()
-    }
-
-    /// The same for a copy that another custodian opens. It blocks while that works, and for at most one save.
-    ///
-    /// Where the two copies have removed each other's slots, it joins again: it sides with that copy, removes anew every
-    /// other slot that was removed here, and rotates. If this process's own slot does not survive, it goes on with the
-    /// custodian's.
+    /// With a custodian, where the two copies have removed each other's slots, it joins again: it sides with that copy,
+    /// removes anew every other slot that was removed here, and rotates. If this process's own slot does not survive,
+    /// it goes on with the custodian's.
     ///
     /// - Parameters:
     ///   - copy: Another device's export, or a conflicting copy.
-    ///   - custodian: A way into that copy.
+    ///   - custodian: A way into that copy, if the slot that unlocked this file does not open it. It may block.
     /// - Returns: What changed.
-    /// - Throws: As ``combine(with:)`` does, `noMatchingSlot` if that secret has been removed here, and the
-    ///   custodian's own error.
+    /// - Throws: `keyringRolledBack` if the copy is another keyring, and `keyringDamaged`. `noMatchingSlot` if it does
+    ///   not open or is not trusted, or if the custodian's secret has been removed here; if the copy also cuts this
+    ///   device off or disputes a slot, sealing stops. Also `limitExceeded` for more than 64 slots, the custodian's own
+    ///   error, and the errors of a save.
     @discardableResult
-    public func combine(with copy: some DataProtocol, using custodian: some KeyCustodian) throws -> CombineReport {
+    public func combine(with copy: some DataProtocol, using custodian: (any KeyCustodian)? = nil) throws
+        -> CombineReport
+    {
         try session.save(session.holder.contents().combining(copy, using: custodian)).get()
     }
 
     /// Puts a missing file back, which a keyring never does unasked, or repairs one that is older or has diverged.
     /// It blocks for at most one save, and writes nothing if nothing is wrong.
     ///
-    /// The rules are those of ``combine(with:)``, except that every key which either copy can use stays usable, since
+    /// The rules are those of ``combine(with:using:)``, except that every key which either copy can use stays usable, since
     /// data that was restored with the file may need it. So retire again any key in ``CombineReport/retiredKeys``.
     ///
+    /// - Parameter custodian: A way into a file that this process's own slot does not open, or is in dispute with. It is
+    ///   asked only then. The process joins again, and if its own slot does not survive, goes on with the custodian's.
     /// - Returns: What changed in the file.
-    /// - Throws: `noMatchingSlot` if the slot that unlocked the keyring is not in the file, or in a dispute: see ``repair(using:)``.
+    /// - Throws: `noMatchingSlot` if it needs a custodian and has none, or that secret has been removed here.
     ///   `keyringDamaged` or `keyringRolledBack` if the file is damaged or is another keyring, which it never
-    ///   overwrites: move that aside, and call this again. Also the errors of a save.
+    ///   overwrites: move that aside, and call this again. Also the custodian's own error, and the errors of a save.
     @discardableResult
-    public func repair() throws -> CombineReport { try session.repair(using: nil) }
-
-    /// The same for a file that this process's own slot does not open, or is in dispute with. It then joins again.
-    ///
-    /// If its own slot does not survive, the process goes on with the custodian's.
-    ///
-    /// - Parameter custodian: A way into the file. It is asked only if it is needed.
-    /// - Returns: What changed in the file.
-    /// - Throws: As ``repair()`` does, `noMatchingSlot` if that secret has been removed here, and the custodian's own error.
-    @discardableResult
-    public func repair(using custodian: some KeyCustodian) throws -> CombineReport {
+    public func repair(using custodian: (any KeyCustodian)? = nil) throws -> CombineReport {
         try session.repair(using: custodian)
     }
 

@@ -96,13 +96,10 @@ extension KeyringFile {
             return (CombineReport(before: before, others: others.map(\.body), after: contents.body), errors)
         }
         if !save.mustWrite { try session.publishIfBehind() }
-        let (body, slot) = (save.next.body, save.next.slot)
-        let (cutting, objections) = (
-            body.settings.objections.first { body.history.isCutOff(by: $0, as: slot) }, body.settings.objections
-        )
+        let (body, cutting) = (save.next.body, save.next.objectionsThatCutOff)
         return SyncStatus(
-            changes: save.output.0, cutOffBy: cutting?.saverName,
-            disputing: objections.filter { !body.history.isCutOff(by: $0, as: slot) }.map(\.saverName),
+            changes: save.output.0, cutOffBy: cutting.first?.saverName,
+            disputing: body.settings.objections.filter { !cutting.contains($0) }.map(\.saverName),
             hasRecoveryCode: body.members.contains { $1.kind == Slot.recoveryKind && !$1.content.isInvitation },
             skipped: zip(opened + closed, save.output.1 + closed.map(\.error)).compactMap { copy, error in
                 error.map { (copy.url, $0) }

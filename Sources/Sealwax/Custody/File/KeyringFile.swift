@@ -70,7 +70,7 @@ public final class KeyringFile: Sendable {
     /// Puts an export back and unlocks it. It blocks until the file is durable.
     ///
     /// It writes only if the custodian opens the export and nothing is at the path. If a file is there, unlock that
-    /// and call ``combine(with:)``.
+    /// and call ``combine(with:using:)``.
     ///
     /// - Parameters:
     ///   - export: What ``exported(reloading:)`` gave.
@@ -193,7 +193,7 @@ public final class KeyringFile: Sendable {
     ///
     /// - Parameter reloading: Pass false for the last good bytes that this process saw, to rescue a file that has
     ///   since been deleted, damaged or overwritten. That works while the keyring is locked too.
-    /// - Returns: Bytes that ``restore(_:to:with:options:)`` and ``combine(with:)`` take.
+    /// - Returns: Bytes that ``restore(_:to:with:options:)`` and ``combine(with:using:)`` take.
     /// - Throws: When reloading, `locked` and the errors of ``reload()``.
     public func exported(reloading: Bool = true) throws -> Data {
         if reloading { try session.check() }

@@ -34,8 +34,8 @@ struct SharedFolder: Sendable {
             let message = "The shared folder \(url.path) cannot be read. Check that it is there, then call sync()."
             throw SealwaxError(wrapping: error, as: .io, message).about(path: url.path)
         }
-        return names.filter { $0.contains(Self.suffix) && (!$0.hasPrefix(".") || $0.hasSuffix(".icloud")) }.sorted().map
-        { name in
+        let candidates = names.filter { $0.contains(Self.suffix) && (!$0.hasPrefix(".") || $0.hasSuffix(".icloud")) }
+        return candidates.sorted().map { name in
             var copy = Copy(url: url.appending(path: name))
             do {
                 guard !name.hasPrefix(".") else {
@@ -80,7 +80,7 @@ struct SharedFolder: Sendable {
         }
         let published = spent.first { $0.url.lastPathComponent == name }?.contents?.body
         // The others delete the copy of a device that they have removed, and may be unable to open another from it.
-        let isCutOff = own.body.settings.objections.contains { own.body.history.isCutOff(by: $0, as: own.slot) }
+        let isCutOff = !own.objectionsThatCutOff.isEmpty
         guard own.body.isUnpublished || own.body.settings.objections.isEmpty || (hasChanged && !isCutOff) else {
             return
         }
@@ -123,6 +123,8 @@ extension KeyringBody {
 }
 
 extension KeyringContents {
+    var objectionsThatCutOff: [Claim] { body.settings.objections.filter { body.history.isCutOff(by: $0, as: slot) } }
+
     mutating func startSharing() {
         body.settings.sharing = body.settings.sharing ?? Settings.Sharing(name: environment.bytes(8).hexDigits)
     }

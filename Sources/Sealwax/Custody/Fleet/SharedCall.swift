@@ -8,17 +8,9 @@ final class SharedCall: Sendable {
         case fruitless
         /// Another process was faster. Those who wait go on waiting.
         case refused(pause: Double)
-        case failed(SealwaxError)
-
-        fileprivate var isAnswer: Bool {
-            switch self {
-            case .done, .fruitless: true
-            case .refused, .failed: false
-            }
-        }
     }
 
-    typealias Work = @Sendable () async -> Outcome
+    typealias Work = @Sendable () async throws -> Outcome
 
     private struct Try {
         let number: Int
@@ -96,7 +88,11 @@ final class SharedCall: Sendable {
             guard now >= nextTry(in: state) else { return (nextTry(in: state), nil) }
             state.startedCount += 1
             let number = state.startedCount
-            let task = environment.start { self.end(number, with: await work()) }
+            let task = environment.start {
+                do { self.end(number, with: .success(try await work())) } catch {
+                    self.end(number, with: .failure(error))
+                }
+            }
             state.running.append(Try(number: number, began: now, task: task))
             let abandoned = state.running.count > Self.mostTries ? state.running.removeFirst() : nil
             return (nextTry(in: state), abandoned)
@@ -110,31 +106,32 @@ final class SharedCall: Sendable {
         return max(state.pausedUntil, overdue ?? -.infinity)
     }
 
-    private func end(_ number: Int, with outcome: Outcome) {
+    private func end(_ number: Int, with outcome: Result<Outcome, any Error>) {
         let (now, jitter) = (environment.uptime, environment.jitter)
         var overtaken: [Try] = []
         state.update { state in
             // A try that was abandoned has nothing to say.
             guard let place = state.running.firstIndex(where: { $0.number == number }) else { return }
             state.running.remove(at: place)
-            // A store may refuse a second call at once while it is still working on the first.
-            if outcome.isAnswer {
-                overtaken = Array(state.running[..<place])
-                state.running.removeFirst(place)
-            }
             state.endedCount += 1
             let pause = longestPause * Double(1 << min(state.setbacks, 4)) / 16 * (1 + jitter) / 2
             switch outcome {
-            case .done:
+            case .success(.done):
                 (state.failure, state.setbacks) = (nil, 0)
-            case .fruitless:
+            case .success(.fruitless):
                 (state.failure, state.setbacks, state.pausedUntil) = (nil, state.setbacks + 1, now + pause)
-            case .refused(let pause):
+            case .success(.refused(let pause)):
                 state.pausedUntil = now + pause
-            case .failed(let error):
-                (state.failure, state.setbacks, state.pausedUntil) = (error, state.setbacks + 1, now + pause)
+                return
+            case .failure(let error):
+                state.failure = error as? SealwaxError ?? Self.unanswered
+                (state.setbacks, state.pausedUntil) = (state.setbacks + 1, now + pause)
                 state.failedCount += 1
+                return
             }
+            // Only an answer ends the older tries: a store may refuse a second call while it works on the first.
+            overtaken = Array(state.running[..<place])
+            state.running.removeFirst(place)
         }
         for old in overtaken { old.task.cancel() }
     }

@@ -43,7 +43,7 @@ final class StoreLeases: Sendable {
     }
 
     /// A save that is never answered grants nothing, so it can waste messages but never add any.
-    @Sendable private func lease() async -> SharedCall.Outcome {
+    @Sendable private func lease() async throws -> SharedCall.Outcome {
         guard budget.withCounts({ $0.needsTopUp || $0.isShort(for: callers) }) else { return .done }
         var unanswered: LeaseRequest?
         defer { if let unanswered { budget.withCounts { $0.abandon(unanswered) } } }
@@ -65,9 +65,8 @@ final class StoreLeases: Sendable {
             unanswered = nil
             return .done
         } catch {
-            let failure = error as? SealwaxError ?? SharedCall.unanswered
-            budget.withCounts { $0.failure = failure }
-            return .failed(failure)
+            budget.withCounts { $0.failure = error as? SealwaxError ?? SharedCall.unanswered }
+            throw error
         }
     }
 }

@@ -63,12 +63,11 @@ final class StoreSession: Sendable {
     }
 
     private func leases(for body: KeyringBody) -> StoreLeases {
-        let primary = body.primary
-        if let known = leases.withLock({ $0 }), known.budget.keyID == primary { return known }
-        let new = StoreLeases(
-            holder.tree.book.budget(for: primary, in: body.keySet), in: record.store, staleness: staleness)
+        let (primary, staleness) = (body.primary, staleness)
         return leases.withLock { leases in
             if let leases, leases.budget.keyID == primary { return leases }
+            let budget = holder.tree.book.budget(for: primary, root: primary, created: body[primary]?.created)
+            let new = StoreLeases(budget, in: record.store, staleness: staleness)
             leases = new
             return new
         }
@@ -120,17 +119,13 @@ final class StoreSession: Sendable {
         holder.needsLoad(at: now) || (!opensOnly && now >= holder.promotionIsDue)
     }
 
-    @Sendable private func loadForAll() async -> SharedCall.Outcome {
+    @Sendable private func loadForAll() async throws -> SharedCall.Outcome {
         let now = environment.uptime
         let (isForUnknownKey, revision) = holder.read { (now < $0.loadIsDue && $0.hasMetUnknownKey, $0.revision) }
-        do {
-            // It does not wait for its turn among the changes, since one of those may hang for longer than the keys last.
-            _ = try await write(inTurn: false) { _ in }
-            // Anyone can send an envelope that names an unknown key, and must not be able to storm the store.
-            return isForUnknownKey && holder.read(\.revision) == revision ? .fruitless : .done
-        } catch {
-            return .failed(error as? SealwaxError ?? SharedCall.unanswered)
-        }
+        // It does not wait for its turn among the changes, since one of those may hang for longer than the keys last.
+        _ = try await write(inTurn: false) { _ in }
+        // Anyone can send an envelope that names an unknown key, and must not be able to storm the store.
+        return isForUnknownKey && holder.read(\.revision) == revision ? .fruitless : .done
     }
 
     /// The store may have been restored since the last load, and what is sealed now needs a key that it may lack.
@@ -152,8 +147,6 @@ extension StoreSession: KeySource {
     /// How long a finished file or stream waits for a load.
     private static var longestWaitOfFile: Double { 10 }
 
-    var keysBehindSlots: [KeyID] { holder.keysBehindSlots }
-
     func confirm(_ use: KeyUse) throws -> Double {
         if use == .sealing { try requireWritable() }
         let now = environment.uptime
@@ -166,17 +159,11 @@ extension StoreSession: KeySource {
         return expiry
     }
 
-    func refresh() {}
-
-    func noteUnknownKey() { holder.update { $0.hasMetUnknownKey = true } }
-
-    func confirmStream(under root: KeyID) throws {
-        _ = try keyForFinishedFile()
-        try holder.read { try $0.requireStream(under: root) }
-    }
+    /// The next call for a keyring loads.
+    func refresh(afterUnknownKey: Bool) { if afterUnknownKey { holder.update { $0.hasMetUnknownKey = true } } }
 
     /// While the data was written, or the process was paused, its key may have been destroyed. Only fresh keys can tell.
-    func keyForFinishedFile() throws -> KeyID? {
+    func primary(finishing streamKey: KeyID?) throws -> KeyID {
         if holder.read(\.expiry) < environment.uptime {
             let hasEnded = Locked(false)
             let load = environment.start {
@@ -188,6 +175,6 @@ extension StoreSession: KeySource {
             try environment.block { hasEnded.withLock { $0 } || environment.uptime > deadline }
         }
         _ = try confirm(.sealing)
-        return holder.read(\.primary)
+        return try holder.read { try $0.primary(finishing: streamKey) }
     }
 }

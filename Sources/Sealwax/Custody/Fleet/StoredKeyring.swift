@@ -12,7 +12,7 @@ import SealwaxFoundation
 ///
 /// If the record is replaced by an older or a diverged copy, as after a restore, the first process to load it repairs
 /// it. A keyring that has sealed loads once more within the staleness, even if it is idle or has been released. If the
-/// record goes missing, sealing stops until a process that has it calls ``repair()``.
+/// record goes missing, sealing stops until a process that has it calls ``repair(using:)``.
 ///
 /// ## Saving
 ///

@@ -87,9 +87,7 @@ public final class TenantKeyrings<ID: SealContextPart & Hashable & Sendable>: Se
         defer { loads.withLock { if $0[key] === load { $0[key] = nil } } }
         let isCold = { self.cached(id) == nil }
         try await load.insist(while: isCold, forAtMost: 10) {
-            do { try await self.keep(self.unlock(id), of: id) } catch {
-                return .failed(error as? SealwaxError ?? SharedCall.unanswered)
-            }
+            try await self.keep(self.unlock(id), of: id)
             return .done
         }
         if isCold(), let failure = load.failure { throw failure }
@@ -207,7 +205,8 @@ public final class TenantKeyrings<ID: SealContextPart & Hashable & Sendable>: Se
     private func move(_ ring: StoredKeyring, of id: ID) async throws {
         while !root.session.opensOnly {
             _ = try await root.exported()
-            if try await ring.session.keysBehindSlots.contains(root.keyring().primaryKeyID) { return }
+            let behind = ring.session.holder.read(\.body.keysBehindSlots)
+            if try await behind.contains(root.keyring().primaryKeyID) { return }
             try await ring.setSlot("root", custodian: custodian(of: id), rotating: false)
         }
     }

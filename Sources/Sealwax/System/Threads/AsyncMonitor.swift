@@ -26,12 +26,10 @@ final class AsyncMonitor<State>: Sendable {
         for (_, waiter) in waiters.sorted(by: { $0.key < $1.key }) { waiter.yield() }
     }
 
-    /// False if the deadline, in ``Environment/uptime``, comes first. It throws only if the caller is cancelled.
-    @discardableResult
-    func wait(until deadline: Double, for isReady: (State) -> Bool) async throws -> Bool {
-        if quietly({ isReady($0) }) { return true }
+    /// Returns when the state is ready, or at the deadline in ``Environment/uptime``. It throws only if cancelled.
+    func wait(until deadline: Double, for isReady: (State) -> Bool) async throws {
         let seconds = deadline - environment.uptime
-        guard seconds > 0 else { return false }
+        guard seconds > 0, !quietly({ isReady($0) }) else { return }
         let (changes, waiter) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let place = guarded.withLock { guarded in
             guarded.lastWaiter += 1
@@ -51,9 +49,8 @@ final class AsyncMonitor<State>: Sendable {
         }
         // The state may have changed before this waiter was listed.
         waiter.yield()
-        for await _ in changes where quietly({ isReady($0) }) { return true }
+        for await _ in changes where quietly({ isReady($0) }) { return }
         try Task.checkCancellation()
-        return quietly { isReady($0) }
     }
 }
 
@@ -64,18 +61,10 @@ extension Environment {
         _ work: @escaping @Sendable () async throws -> Output, explaining explain: (any Error) -> SealwaxError
     ) async throws -> Output {
         try Task.checkCancellation()
-        let answer = AsyncMonitor<Result<Output, any Error>?>(nil, in: self)
-        let task = start {
-            do {
-                let output = try await work()
-                answer.update { $0 = .success(output) }
-            } catch {
-                answer.update { $0 = .failure(error) }
-            }
-        }
+        let (answers, answer) = AsyncStream<Result<Output, any Error>>.makeStream()
+        let task = start { do { answer.yield(.success(try await work())) } catch { answer.yield(.failure(error)) } }
         defer { task.cancel() }
-        try await answer.wait(until: .infinity) { $0 != nil }
-        guard let result = answer.quietly({ $0 }) else { throw CancellationError() }
-        return try result.mapError(explain).get()
+        for await result in answers { return try result.mapError(explain).get() }
+        throw CancellationError()
     }
 }

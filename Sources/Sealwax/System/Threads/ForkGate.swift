@@ -17,7 +17,9 @@ struct ForkGate: @unchecked Sendable {
         return ForkGate()
     }()
 
-    let lanes: Lanes = Lanes()
+    let lanes: UnsafeBufferPointer<Lane> = Lane.makeAll()
+    /// The index of the lane that a thread tries first.
+    let preferredLane: pthread_key_t = makeThreadKey()
     /// Written only in a new child, which has a single thread.
     private let forks: UnsafeMutablePointer<Int> = .allocate(capacity: 1)
     #if os(Linux)

@@ -9,50 +9,41 @@ let smallestWorkOutsideLanes: Int = 2 << 20
 /// runs no user's code.
 struct Lane {
     let index: Int
-    fileprivate let mutex: UnsafeMutablePointer<pthread_mutex_t>
+    private let mutex: UnsafeMutablePointer<pthread_mutex_t>
+
+    /// They last as long as the process, so that finding one counts no reference.
+    static func makeAll() -> UnsafeBufferPointer<Lane> {
+        let lanes = UnsafeMutableBufferPointer<Lane>.allocate(capacity: min(4 * Host.processorCount, 128))
+        for index in lanes.indices {
+            let memory = UnsafeMutableRawPointer.allocate(byteCount: 128, alignment: 128)
+            lanes[index] = Lane(index: index, mutex: memory.bindMemory(to: pthread_mutex_t.self, capacity: 1))
+            pthread_mutex_init(lanes[index].mutex, nil)
+        }
+        return UnsafeBufferPointer(lanes)
+    }
 
     /// Every thread starts at the first lane, and moves on only when it finds that one busy.
     @inline(__always)
-    static func enter() -> Lane { ForkGate.shared.lanes.enterAny() }
+    static func enter() -> Lane {
+        let preferred = ForkGate.shared.lanes[Int(bitPattern: pthread_getspecific(ForkGate.shared.preferredLane))]
+        return pthread_mutex_trylock(preferred.mutex) == 0 ? preferred : preferred.enterAnother()
+    }
 
     func enter() { pthread_mutex_lock(mutex) }
 
     @inline(__always)
     func leave() { pthread_mutex_unlock(mutex) }
-}
 
-struct Lanes: RandomAccessCollection {
-    private typealias Cell = LockCell<Void>
-
-    let startIndex: Int = 0
-    let endIndex: Int = Swift.min(4 * Host.processorCount, 128)
-    private let storage: UnsafeMutableRawPointer
-    private let preference: pthread_key_t = makeThreadKey()
-
-    init() {
-        storage = .allocate(byteCount: endIndex * Cell.stride, alignment: Cell.cacheLine)
-        for index in indices { Cell(address: storage + index * Cell.stride).initialize(to: ()) }
-    }
-
-    @inline(__always)
-    subscript(index: Int) -> Lane { Lane(index: index, mutex: Cell(address: storage + index &* Cell.stride).mutex) }
-
-    @inline(__always)
-    fileprivate func enterAny() -> Lane {
-        let preferred = self[Int(bitPattern: pthread_getspecific(preference))]
-        return pthread_mutex_trylock(preferred.mutex) == 0 ? preferred : enterAnother(than: preferred)
-    }
-
-    private func enterAnother(than preferred: Lane) -> Lane {
-        for step in 1..<count {
-            let lane = self[(preferred.index + step) % count]
-            if pthread_mutex_trylock(lane.mutex) == 0 {
-                pthread_setspecific(preference, UnsafeRawPointer(bitPattern: lane.index))
-                return lane
-            }
+    private func enterAnother() -> Lane {
+        let lanes = ForkGate.shared.lanes
+        for step in 1..<lanes.count {
+            let lane = lanes[(index + step) % lanes.count]
+            guard pthread_mutex_trylock(lane.mutex) == 0 else { continue }
+            pthread_setspecific(ForkGate.shared.preferredLane, UnsafeRawPointer(bitPattern: lane.index))
+            return lane
         }
-        preferred.enter()
-        return preferred
+        enter()
+        return self
     }
 }
 

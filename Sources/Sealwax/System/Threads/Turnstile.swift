@@ -7,12 +7,7 @@ package struct Turnstile: Sendable {
 
     package func pass<Output>(_ body: () throws -> Output) throws -> Output {
         let generation = Host.forkGeneration
-        try Cancellation.wait {
-            occupant.withLock { occupant in
-                defer { occupant = generation }
-                return occupant != generation
-            }
-        }
+        try Cancellation.wait { occupant.withLock { exchange(&$0, with: generation) != generation } }
         defer { occupant.withLock { $0 = nil } }
         return try body()
     }
