@@ -58,7 +58,12 @@ enum PastedText {
 }
 
 extension RawBytes {
-    func count(of word: String) -> Int { indices.count { self[$0...].starts(with: word.utf8) } }
+    func count(of word: String) -> Int {
+        word.withUTF8Bytes { word in
+            // Comparing one byte first is several times faster.
+            indices.count { self[$0] == word[0] && part(at: $0, count: Swift.min(word.count, count - $0)).equals(word) }
+        }
+    }
 
     func has(_ word: String) -> Bool { count(of: word) > 0 }
 }
