@@ -10,7 +10,7 @@ import SealwaxFoundation
 /// ```
 public final class SealedFileReader: Sendable {
     /// The plaintext's length. It is authenticated, unless the reader was made with ``init(rescuing:with:)``.
-    public let count: UInt64
+    public var count: UInt64 { opener.count }
     private let file: File
     private let opener: RangeOpener
 
@@ -20,7 +20,6 @@ public final class SealedFileReader: Sendable {
         opener = try RangeOpener(
             key: reader.chunkKey(from: preamble), preambleSize: preamble.count, sealedSize: file.status().size,
             mayBeCut: !verifiesLength)
-        count = opener.count
         if verifiesLength { try opener.verifyLength(from: fill) }
     }
 
