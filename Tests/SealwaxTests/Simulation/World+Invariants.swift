@@ -128,12 +128,10 @@ extension World {
         record("\(process) writes \(save) over \(stored?.number ?? -1)")
         note(known == nil ? .saved : .putBack)
         // Only a user's repair fills an empty place, with a save that the process had.
-        // A write may also arrive after its process has taken the save up, having found all of it stored.
-        let isNew = !places.contains { $0.history.contains { $0.save === save } }
-        require(stored == nil ? known != nil && call?.aim == .repair : isNew, else: .doubleSave)
-        if let stored, isNew {
+        require(stored == nil ? known != nil && call?.aim == .repair : known == nil, else: .doubleSave)
+        if let stored, known == nil {
             save.isFlushed = kind == .store
-            if known == nil { register(save) }
+            register(save)
             checkKeys(from: stored, to: save, for: call)
             checkSlots(from: stored, to: save, by: process, for: call)
         }
@@ -201,7 +199,7 @@ extension World {
     func observe(_ process: Process) -> Save? {
         guard process.isAlive, let (bytes, slot) = process.ring?.standing else { return nil }
         require(!process.isLocked || process.unlockBegan > process.lockedAt, else: .lockUndone)
-        guard let save = saves.last(where: { $0.bytes == bytes }) ?? twin(bytes, at: process.place) else {
+        guard let save = saves.last(where: { $0.bytes == bytes }) else {
             require(false, else: .lostSave)
             return nil
         }
@@ -215,16 +213,6 @@ extension World {
         }
         process.save = save
         return save
-    }
-
-    /// A save that a store refused counts as made, if another process has stored all that it has.
-    private func twin(_ bytes: Data, at place: Place) -> Save? {
-        guard kind == .store, let save = try? Save(bytes, number: saves.count, after: saves[0]) else { return nil }
-        record("a process has \(save), which was never stored")
-        let isStored = place.has(since: 0) { stored in
-            stored.follows(save) && save.keys.allSatisfy { stored[$0.id] != nil }
-        }
-        return isStored ? register(save) : nil
     }
 
     private func survives(_ old: Save.Key, in save: Save) -> Bool {

@@ -114,7 +114,7 @@ extension StoreSession {
             let old = try await record.load()
             let stored = try open(old, in: reading, admission: admission)
             reading.stored = stored
-            let save = try reading.start.plan(
+            var save = try reading.start.plan(
                 change, to: stored, admission: admission, after: earlier, promoting: !opensOnly)
             if save.mustWrite {
                 try requireWritable()
@@ -124,7 +124,10 @@ extension StoreSession {
                     let later = try? holder.snapshot.open(stored, since: reading.start, with: save.next.pair)
                     // Another process has replaced this one's slot since, so only the next try can tell.
                     if later == nil { earlier = save }
-                    return later.map { save.isKept(in: $0.body) } ?? false
+                    guard let later, save.isKept(in: later.body) else { return false }
+                    // Ours may never have been stored, and may seal under a key that was retired long ago.
+                    save.next = later
+                    return true
                 }
                 guard isStored else {
                     try await refusals.wait(replacing: old, in: record, since: reading.began)

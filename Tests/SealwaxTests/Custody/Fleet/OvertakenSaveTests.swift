@@ -104,6 +104,20 @@ import Testing
         #expect(try await unlock().keyring().primaryKeyID == key)
     }
 
+    @Test func aRefusedRepairDoesNotRenewAKeyThatIsDestroyed() async throws {
+        let keys = try await create()
+        let backup = await store.records.load("root")
+        let key = try await keys.rotate()
+        let idle = try await unlock()
+        try await keys.rotate()
+        try await disableAndWait(key, in: keys)
+        try await keys.destroy(key, ifDisabledFor: 0)
+        store.set("root", to: backup)
+        store.state.withLock { $0.beforeSave = { try await keys.repair() } }
+        let envelope = try await idle.keyring().memo()
+        #expect(try await unlock().keyring().result(envelope) == "memo")
+    }
+
     @Test func oneLoadBringsTheKeyOfARotationThatArrivedLate() async throws {
         let (keys, other) = (try await create(), try await unlock())
         store.state.withLock {
