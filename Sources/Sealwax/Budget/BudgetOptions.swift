@@ -50,15 +50,16 @@ public struct BudgetOptions: Sendable {
     }
 
     func validate() throws {
-        try require((1...1 << 32).contains(messagesPerSubkey), "messagesPerSubkey", messagesPerSubkey, "from 1 to 2^32")
-        try require(
-            (1...safeMessagesPerKey).contains(messagesPerKey), "messagesPerKey", messagesPerKey,
-            "from 1 to \(safeMessagesPerKey), or lower messagesPerSubkey to allow more")
-        try require(rotationShare > 0 && rotationShare <= 1, "rotationShare", rotationShare, "above 0 and at most 1")
-        if let rotationAge { try require(rotationAge >= 0, "rotationAge", rotationAge, "of 0 seconds or more") }
-    }
-
-    private func require(_ holds: Bool, _ name: String, _ value: some Numeric, _ range: String) throws {
-        if !holds { throw SealwaxError(.invalidArgument, "The option \(name) is \(value). Choose a value \(range).") }
+        let (perSubkey, perKey, safe) = (messagesPerSubkey, messagesPerKey, safeMessagesPerKey)
+        try SealwaxError.require(
+            (1...1 << 32).contains(perSubkey), "The option messagesPerSubkey", perSubkey, choose: "from 1 to 2^32")
+        try SealwaxError.require(
+            (1...safe).contains(perKey), "The option messagesPerKey", perKey,
+            choose: "from 1 to \(safe), or lower messagesPerSubkey to allow more")
+        try SealwaxError.require(
+            rotationShare > 0 && rotationShare <= 1, "The option rotationShare", rotationShare,
+            choose: "above 0 and at most 1")
+        let age = rotationAge ?? 0
+        try SealwaxError.require(age >= 0, "The option rotationAge", age, choose: "0 seconds or more")
     }
 }

@@ -26,10 +26,8 @@ struct LedgerText: Sendable {
 
     private init(lines: [[UInt8]]) {
         let body = lines.reduce(into: Self.firstLine, +=)
-        var digest = [UInt8](repeating: 0, count: SHA256.size)
-        body.withUnsafeBytes { body in digest.withUnsafeMutableBytes { SHA256.hash(body, into: $0) } }
         self.lines = lines
-        bytes = body + "sha256 \(Hex.encode(digest))\n".utf8
+        bytes = body + "sha256 \(Hex.encode(SHA256.digest(of: body)))\n".utf8
     }
 
     static func checkSize(_ size: UInt64, path: String) throws {

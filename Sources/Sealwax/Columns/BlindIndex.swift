@@ -35,9 +35,7 @@ public struct BlindIndex: Sendable {
     ///   - tokenSize: From 4 to 32 bytes. Short tokens collide, so compare the opened values.
     /// - Throws: `invalidArgument` for any other size.
     public init(key: SecretKey, table: String, column: String, tokenSize: Int) throws {
-        guard (4...SHA256.size).contains(tokenSize) else {
-            throw SealwaxError(.invalidArgument, "A token cannot have \(tokenSize) bytes. Choose from 4 to 32.")
-        }
+        try SealwaxError.require((4...32).contains(tokenSize), "A token's size", tokenSize, choose: "4 to 32 bytes")
         self.init(key: key, table: table, column: column)
         size = tokenSize
     }
@@ -47,9 +45,7 @@ public struct BlindIndex: Sendable {
     /// - Parameter value: The plaintext to look for.
     /// - Returns: A token that is the same whenever the bytes are.
     public func token(for value: some DataProtocol) -> Data {
-        var token = Data(count: size)
-        token.withUnsafeMutableBytes { hmac.authenticate(into: $0) { feed in value.forEachRegion(feed) } }
-        return token
+        Data([UInt8](count: size) { hmac.authenticate(into: $0) { feed in value.forEachRegion(feed) } })
     }
 
     /// Makes one token for the composed and the decomposed spellings of a text, which keyboards produce alike.

@@ -37,11 +37,9 @@ extension CryptoKitBox {
         _ box: some DataProtocol, pbkdf2Password password: String, salt: some DataProtocol, iterations: Int,
         suite: CipherSuite = .aes256GCM, authenticating associatedData: some DataProtocol = Data()
     ) throws -> Data {
-        let advice = "Pass the count that made the key."
-        guard iterations >= 1 else {
-            throw SealwaxError(.invalidArgument, "PBKDF2 cannot run \(iterations) iterations. \(advice)")
-        }
-        try SealwaxError.check("The count of PBKDF2 iterations", iterations, atMost: 100_000_000, advice: advice)
+        let (what, choice) = ("The count of PBKDF2 iterations", "the count that made the key")
+        try SealwaxError.require(iterations >= 1, what, iterations, choose: choice)
+        try SealwaxError.check(what, iterations, atMost: 100_000_000, advice: "Pass \(choice).")
         let key = try SecretKey { key in
             try salt.withBytes { salt in
                 password.withUTF8Bytes { PBKDF2.derive(password: $0, salt: salt, iterations: iterations, into: key) }

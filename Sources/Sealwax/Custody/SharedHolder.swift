@@ -28,12 +28,6 @@ final class SharedHolder: Sendable {
         return KeyringHolder.Reading(start: start, began: try start.unlocked().environment.uptime)
     }
 
-    /// Makes the next seal on every thread ask its source again.
-    func withdrawConfirmations() {
-        tree.withdrawConfirmations()
-        tree.dropSubkeys()
-    }
-
     /// Tells the user of a repair, if there was one.
     func report(_ repair: CombineReport?) { if let repair { tree.options.staleness.onRepair?(repair) } }
 

@@ -62,10 +62,8 @@ public struct SealOptions: Sendable {
     public init() {}
 
     func validate() throws {
-        guard staleness.limit >= 0 else {
-            throw SealwaxError(
-                .invalidArgument, "The option staleness.limit is \(staleness.limit). Choose 0 seconds or more.")
-        }
+        let limit = staleness.limit
+        try SealwaxError.require(limit >= 0, "The option staleness.limit", limit, choose: "0 seconds or more")
         try budget.validate()
         try suite.requireAvailable()
     }

@@ -10,16 +10,17 @@
 
     @_cdecl("sealwax_before_fork")
     package func beforeFork() {
-        withExtendedLifetime(firstUse) { ForkGate.shared.close() }
+        withExtendedLifetime(firstUse) { for lane in Lane.all { lane.enter() } }
         UninheritedFiles.countFork()
     }
 
     @_cdecl("sealwax_after_fork_in_parent")
-    package func afterForkInParent() { ForkGate.shared.reopen() }
+    package func afterForkInParent() { for lane in Lane.all { lane.leave() } }
 
     @_cdecl("sealwax_after_fork_in_child")
     package func afterForkInChild() {
+        for lane in Lane.all { lane.reset() }
+        Host.forkGeneration += 1
         UninheritedFiles.dropInChild()
-        ForkGate.shared.reopenInChild()
     }
 #endif

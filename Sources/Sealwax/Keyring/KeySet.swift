@@ -29,11 +29,6 @@ struct KeySet: Sendable {
     /// The keys of other keyrings that this one's slots need.
     var keysBehindSlots: [KeyID] = []
 
-    func key(_ id: KeyID) throws -> SecretKey {
-        guard let entry = entries[id] else { throw SealwaxError.unknownKey(id) }
-        return try entry.key(id)
-    }
-
     /// The purpose key of every key that is not destroyed. To find one of them, ``PurposeKeys`` costs far less.
     func secrets(along path: KeyTree.Path) -> [SecretKey] {
         entries.values.compactMap { $0.derived(along: path).secret }

@@ -80,7 +80,8 @@ final class KeyTree: Sendable {
                 purpose = state.purposes[branch.path]?.keys ?? PurposeKeys(of: root, along: branch.path)
                 state.purposes[branch.path]?.keys = purpose
             }
-            let primary = try purpose?.primary?.key(root.primary) ?? root.key(root.primary)
+            let entry = purpose?.primary ?? root.entries[root.primary]
+            guard let primary = try entry?.key(root.primary) else { throw SealwaxError.unknownKey(root.primary) }
             return Snapshot(epoch: state.epoch, root: root, primary: primary, purpose: purpose)
         }
     }

@@ -7,9 +7,7 @@ extension Keyring {
     /// - Returns: The size without padding.
     /// - Throws: `invalidArgument` if it is negative, and `limitExceeded` from 2 GiB.
     public static func sealedSize(forPlaintextSize size: Int) throws -> Int {
-        guard size >= 0 else {
-            throw SealwaxError(.invalidArgument, "A size of \(size) is negative. Pass a count of bytes.")
-        }
+        try SealwaxError.require(size >= 0, "The plaintext's size", size, choose: "0 bytes or more")
         try checkMessageSize(size)
         return size + MessageHeader.overhead
     }

@@ -49,13 +49,8 @@ final class PassphraseKeys: EnvelopeReader {
 
     func freshHeader() -> PassphraseHeader { PassphraseHeader(cost: cost, salt: Random.bytes(Argon2id.saltSize)) }
 
-    /// Runs Argon2id. The cost must already have been checked.
-    func key(for header: PassphraseHeader) throws -> SecretKey {
-        try deriving.pass { try Argon2id.key(from: forms[0], under: header) }
-    }
-
-    /// A key for each form of the passphrase, since a stored slot may have been made with either.
-    func keys(forStoredSlot header: PassphraseHeader) throws -> [SecretKey] {
+    /// A slot's key for each form of the passphrase, since a stored slot may have been made with either.
+    func keys(forSlot header: PassphraseHeader) throws -> [SecretKey] {
         try limits.check(header.cost)
         return try forms.map { form in try deriving.pass { try Argon2id.key(from: form, under: header) } }
     }

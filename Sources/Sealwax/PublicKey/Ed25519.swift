@@ -20,11 +20,11 @@ struct Ed25519: Sendable {
     }
 
     func sign(_ message: [UInt8]) -> [UInt8] {
-        var signature = [UInt8](repeating: 0, count: Self.signatureSize)
-        _ = privateKey.withBytes {
-            crypto_sign_ed25519_detached(&signature, nil, message, UInt64(message.count), $0.pointer)
+        [UInt8](count: Self.signatureSize) { signature in
+            _ = privateKey.withBytes {
+                crypto_sign_ed25519_detached(signature.pointer, nil, message, UInt64(message.count), $0.pointer)
+            }
         }
-        return signature
     }
 
     static func verify(_ signature: [UInt8], of message: [UInt8], by publicKey: [UInt8]) -> Bool {

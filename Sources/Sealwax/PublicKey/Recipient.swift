@@ -54,9 +54,6 @@ public struct Recipient: Hashable, CustomStringConvertible, Sendable {
     }
 
     static func id(of kemAndPublicKey: [UInt8]) -> KeyID {
-        withScratch(SHA256.size) { digest in
-            (Array("sealwax1 recipient id\0".utf8) + kemAndPublicKey).withUnsafeBytes { SHA256.hash($0, into: digest) }
-            return KeyID(digest.readOnly)
-        }
+        SHA256.digest(of: "sealwax1 recipient id\0".utf8 + kemAndPublicKey).withUnsafeBytes(KeyID.init)
     }
 }

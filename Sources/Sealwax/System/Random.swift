@@ -16,11 +16,7 @@ enum Random {
         if !buffer.isEmpty { randombytes_buf(buffer.pointer, buffer.count) }
     }
 
-    static func bytes(_ count: Int) -> [UInt8] {
-        var bytes = [UInt8](repeating: 0, count: count)
-        bytes.withUnsafeMutableBytes(fill)
-        return bytes
-    }
+    static func bytes(_ count: Int) -> [UInt8] { [UInt8](count: count, filledBy: fill) }
 
     static func integer() -> UInt64 {
         var value: UInt64 = 0

@@ -29,7 +29,8 @@ struct ArmorTests {
         let manglings = [
             lines("\r"), lines(" "), lines(""), lines("\n\n"), lines(" \n"), lines("\u{2028}"), lines("\n\u{A0}\u{A0}"),
             lines("\n>> > "), lines("\u{200B}\u{AD}\u{200E}\n"), lines("=20\n"), lines("=0D=0A=\r\n"),
-            lines("=C2=A0\n"),
+            lines("=C2=A0\n"), lines("<br>\n"), lines("</div><div dir=\"ltr\">"), lines("<BR />&gt;&nbsp;"),
+            block.replacingOccurrences(of: "-", with: "&#45;"), block.replacingOccurrences(of: "-", with: "=2D"),
             block.replacingOccurrences(of: "SEALWAX ENV", with: "SEALWAX\n> ENV"),
             block.replacingOccurrences(of: "-----", with: "\u{2014}\u{2014}-"),
             block.replacingOccurrences(of: "-----", with: "\u{2014}\u{2013}"),

@@ -84,15 +84,16 @@ struct DiagnosisTests {
         let block = Armor.block(envelope)
         let mails = [
             "Content-Transfer-Encoding: base64\r\n\r\n" + Data(block).base64EncodedString(),
-            block.replacingOccurrences(of: "91cB", with: "<font color=red>91cB</font>"),
-            block.replacing("\n", with: "<br>\n"), block.replacing("\n", with: "<BR />"),
-            block.replacing("\n", with: "\n&gt;&nbsp;"), block.replacing("-", with: "&#45;"),
+            block.replacingOccurrences(of: "91cB", with: "91cB&thinsp;") + "</div>",
         ]
-        expect(.invalidArgument, saying: "text part from a mail library") {
-            try Armor.decode("\(block)\n--part\n<div>\(block.replacing("\n", with: "<br>"))</div>")
-        }
         for mail in mails { expect(.notAnEnvelope, saying: "text part from a mail library") { try Armor.decode(mail) } }
         #expect(failure { try Armor.decode("Buy oat milk") }?.message.contains("mail library") == false)
+    }
+
+    @Test func aMailWithATextPartAndAnHTMLPartOpens() throws {
+        let block = Armor.block(envelope)
+        let html = block.replacing("\n", with: "<br>").replacing("91cB", with: "<font color=red>91cB</font>")
+        #expect(try Armor.decode("\(block)\n--part\n<div>\(html)</div>") == envelope)
     }
 
     @Test func aStrictTokenHasOneSpelling() throws {

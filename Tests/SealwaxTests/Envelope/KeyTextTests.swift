@@ -51,7 +51,7 @@ struct KeyTextTests {
         let small = try String(contentsOf: folder["ring"], encoding: .utf8)
         try expect("is a keyring file", hiding: small) { try SecretKey(contentsOf: folder["ring"]) }
         try expect("is a keyring file", hiding: small) { try Recipient(text: small) }
-        try expect("that no code has", hiding: small) { try RecoveryCode(small) }
+        try expect("is a keyring file", hiding: small) { try RecoveryCode(small) }
         while try file.exported().count <= SecretKey.maximumFileSize { _ = try file.addKey() }
         try expect("is a keyring file", hiding: small) { try SecretKey(contentsOf: folder["ring"]) }
         try expect("is a public key", hiding: code) { try SecretKey(text: "sealwax-sender-\(Self.key.data.hex)") }

@@ -10,7 +10,7 @@ struct PassphraseTests {
     private func wrapper(_ text: String, passes: UInt32 = 1, memoryKiB: UInt32 = 8) throws -> Data {
         let header = PassphraseHeader(
             cost: PassphraseCost(passes: passes, memoryKiB: memoryKiB), salt: Random.bytes(16))
-        return try header.bytes + Keyring(Passphrase(text).keys.key(for: header)).seal("memo", context: [])
+        return try header.bytes + Keyring(Passphrase(text).keys.keys(forSlot: header)[0]).seal("memo", context: [])
     }
 
     @Test func vectors() throws {

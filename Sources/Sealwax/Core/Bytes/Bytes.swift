@@ -71,6 +71,12 @@ extension [UInt8] {
     /// unless the copy is made out of the optimiser's sight.
     @inline(never)
     package init(copying bytes: some Collection<UInt8>) { self.init(bytes) }
+
+    /// For bytes that are no secret.
+    init(count: Int, filledBy fill: (MutableRawBytes) -> Void) {
+        self.init(repeating: 0, count: count)
+        withUnsafeMutableBytes { fill($0) }
+    }
 }
 
 extension FixedWidthInteger {

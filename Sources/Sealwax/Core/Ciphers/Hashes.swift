@@ -15,6 +15,11 @@ enum SHA256 {
         for part in parts { crypto_hash_sha256_update(&state, part.pointer, UInt64(part.count)) }
         crypto_hash_sha256_final(&state, digest.pointer)
     }
+
+    /// For bytes that are no secret.
+    static func digest(of bytes: [UInt8]) -> [UInt8] {
+        [UInt8](count: size) { digest in bytes.withUnsafeBytes { hash($0, into: digest) } }
+    }
 }
 
 /// HMAC-SHA256 under one key. It keeps the hashed key blocks, which halves the cost of a short message.

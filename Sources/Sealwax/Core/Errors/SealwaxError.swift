@@ -68,6 +68,15 @@ extension SealwaxError {
         if value > limit { throw limitExceeded(what, value: UInt64(value), limit: UInt64(limit), advice: advice) }
     }
 
+    static func refusal(_ message: String) -> SealwaxError { SealwaxError(.invalidArgument, message) }
+
+    /// Refuses a number that a caller chose, unless it is in the range that `choice` describes.
+    static func require(
+        _ isInRange: Bool, _ what: String, _ value: some Numeric, choose choice: @autoclosure () -> String
+    ) throws {
+        if !isInRange { throw refusal("\(what) is \(value). Choose \(choice()).") }
+    }
+
     /// Any error as a `SealwaxError`, for results that promise that type.
     init(wrapping error: any Error, as code: Code, _ message: String) {
         self = error as? SealwaxError ?? SealwaxError(code, message, underlying: error)

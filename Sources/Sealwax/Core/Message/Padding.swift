@@ -21,9 +21,7 @@ public struct Padding: Hashable, Sendable {
 
     /// The size with the marker and the zeros.
     func paddedSize(of plaintextSize: Int) throws -> Int {
-        guard minimum >= 0 else {
-            throw SealwaxError(.invalidArgument, "The padding's minimum is \(minimum). Choose 0 bytes or more.")
-        }
+        try SealwaxError.require(minimum >= 0, "The padding's minimum", minimum, choose: "0 bytes or more")
         try checkMessageSize(max(plaintextSize, minimum))
         guard roundsUp else { return max(plaintextSize + 1, minimum) }
         let least = max(plaintextSize + 1, minimum, 2)

@@ -46,12 +46,6 @@ extension KeyCustodian {
     }
 }
 
-extension Slot {
-    var passphraseHeader: PassphraseHeader? {
-        kind == Self.passphraseKind ? data.withUnsafeBytes(PassphraseHeader.init(parameters:)) : nil
-    }
-}
-
 extension Passphrase.Limits {
     /// A reader tries every passphrase slot, so the limit is on their total. A slot that passes it alone is never run.
     func checkTotalCost(of slots: [Slot]) throws {
@@ -81,7 +75,7 @@ extension Passphrase: KeyCustodian {
     /// - Throws: `systemFailure` if there is too little memory.
     public func makeSlot() throws -> (data: Data, secret: SecretKey) {
         let header = keys.freshHeader()
-        return (Data(header.parameters), try keys.key(for: header))
+        return (Data(header.parameters), try keys.keys(forSlot: header)[0])
     }
 
     /// Runs Argon2id as the slot asks, within this instance's limits.
@@ -90,8 +84,6 @@ extension Passphrase: KeyCustodian {
     /// - Returns: Argon2id's key, or nil for other data. It blocks while that runs.
     /// - Throws: `limitExceeded` for the cost, and `systemFailure` if there is too little memory.
     public func secret(forSlot data: Data) throws -> SecretKey? {
-        guard let header = data.withUnsafeBytes(PassphraseHeader.init(parameters:)) else { return nil }
-        try keys.limits.check(header.cost)
-        return try keys.key(for: header)
+        try data.withUnsafeBytes(PassphraseHeader.init(parameters:)).map(keys.keys)?.first
     }
 }

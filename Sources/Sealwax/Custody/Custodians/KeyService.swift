@@ -56,7 +56,7 @@ public struct KeyService: Sendable {
     /// - Throws: `io` with the service's error as its `underlying`, and `CancellationError`.
     public func newSlot() async throws -> some KeyCustodian {
         let key = SecretKey(filledBy: environment.fill)
-        let wrapped = try await call("encrypt") {
+        let wrapped = try await environment.call(orFail: failure(to: "encrypt")) {
             var secret = key.withUnsafeBytes { Data($0) }
             defer { secret.wipe() }
             return try await encrypt(secret)
@@ -101,7 +101,7 @@ public struct KeyService: Sendable {
         guard version == Self.version else {
             throw SealwaxError.fromLaterRelease("A \(kind) slot has version \(version)")
         }
-        let (key, size) = try await call("decrypt") {
+        let (key, size) = try await environment.call(orFail: failure(to: "decrypt")) {
             var secret = try await decrypt(Data(data.dropFirst()))
             defer { secret.wipe() }
             return (try? SecretKey(bytes: secret), secret.count)
@@ -113,15 +113,7 @@ public struct KeyService: Sendable {
                 + "Make decrypt return the bytes that encrypt was given, decoded from any base64 or hex.")
     }
 
-    /// The service's own error may quote what it was sent, so it stays out of the message.
-    private func call<Output: Sendable>(
-        _ action: String, _ body: @escaping @Sendable () async throws -> Output
-    ) async throws -> Output {
-        try await environment.call(body) {
-            SealwaxError(
-                .io,
-                "The key service \(kind) could not \(action) a slot's secret. Check that it is up and allows this.",
-                underlying: $0)
-        }
+    private func failure(to action: String) -> String {
+        "The key service \(kind) could not \(action) a slot's secret. Check that it is up and allows this."
     }
 }

@@ -41,11 +41,6 @@ extension KeyringBody {
     }
 }
 
-extension Slot {
-    /// For a slot that another keyring opens, the purpose key that sealed its secret.
-    var sealingKeyID: KeyID? { kind == KeyringCustodian.kind ? (try? EnvelopeInfo(data.dropFirst()))?.keyID : nil }
-}
-
 struct KeyringCustodian: RenewableCustodian {
     static let kind: String = "keyring"
     private static let version: UInt8 = 1

@@ -82,7 +82,8 @@ public struct RecoveryCode: KeyCustodian {
         var count = 0
         for scalar in typed.unicodeScalars.lazy.map(\.narrowed) where !isSeparator(scalar) {
             guard scalar.isASCII, let value = Base32.value(of: UInt8(ascii: scalar)) else {
-                throw typo("has a character at place \(count + 1) that no code has")
+                let isFile = typed.withUTF8Bytes(PastedText.isKeyringFile)
+                throw typo(isFile ? "is a keyring file" : "has a character at place \(count + 1) that no code has")
             }
             if count < digitCount {
                 let window: UInt16 = packed.readOnly.bigEndian(at: count * 5 / 8)
@@ -90,7 +91,7 @@ public struct RecoveryCode: KeyCustodian {
             }
             count += 1
         }
-        guard count == digitCount else { throw typo("has \(count) characters, not \(digitCount)") }
+        guard count == digitCount else { throw typo(count == 0 ? "is empty" : "has \(count) characters, not 36") }
     }
 
     /// A Japanese keyboard types a long vowel mark for the hyphen, and a code that is pasted may bring its sentence's marks.

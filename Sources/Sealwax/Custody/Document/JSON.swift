@@ -48,10 +48,5 @@ extension Data {
     var hexDigits: String { Hex.encode([UInt8](self)) }
 
     /// The first 16 bytes of its SHA-256.
-    var digest: Data {
-        withScratch(SHA256.size) { digest in
-            withUnsafeBytes { SHA256.hash($0, into: digest) }
-            return Data(digest.prefix(16))
-        }
-    }
+    var digest: Data { Data(SHA256.digest(of: [UInt8](self)).prefix(16)) }
 }

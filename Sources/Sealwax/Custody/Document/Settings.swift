@@ -44,9 +44,8 @@ struct Settings: Codable, Equatable, Sendable {
 
     /// Without a time, no process has gone by another.
     mutating func setStaleness(_ seconds: Double, at unixTime: Double? = nil) throws {
-        guard Self.stalenessRange.contains(seconds) else {
-            throw SealwaxError(.invalidArgument, "The staleness is \(seconds). Choose from 0.01 to 86,400 seconds.")
-        }
+        let isInRange = Self.stalenessRange.contains(seconds)
+        try SealwaxError.require(isInRange, "The staleness", seconds, choose: "from 0.01 to 86,400 seconds")
         if let unixTime, seconds < storeStaleness {
             formerStaleness = FormerStaleness(seconds: wait(at: unixTime), until: unixTime + wait(at: unixTime))
         }

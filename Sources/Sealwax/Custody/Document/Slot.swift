@@ -16,6 +16,13 @@ struct Slot: Codable, Equatable, Sendable {
     let data: Data
     /// The file key of the last save, in a sealed box to the slot's public key.
     var wrappedKey: Data = Data()
+
+    var passphraseHeader: PassphraseHeader? {
+        kind == Self.passphraseKind ? data.withUnsafeBytes(PassphraseHeader.init(parameters:)) : nil
+    }
+
+    /// For a slot that another keyring opens, the purpose key that sealed its secret.
+    var sealingKeyID: KeyID? { kind == KeyringCustodian.kind ? (try? EnvelopeInfo(data.dropFirst()))?.keyID : nil }
 }
 
 /// A live slot in the body. Its public key is in the history, and nowhere outside the body.

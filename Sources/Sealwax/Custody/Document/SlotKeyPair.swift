@@ -58,8 +58,9 @@ struct SignatureChecker {
         guard let signature, let publicKey else { return false }
         let edwardsKey = [UInt8](signature.prefix(32))
         publicKeys[edwardsKey] = publicKeys[edwardsKey] ?? XEdDSA.publicKey(of: edwardsKey).map { Data($0) }
+        let message = [UInt8](Data(signing: parts, fileID: fileID))
         return publicKeys[edwardsKey] == publicKey
-            && Data(signing: parts, fileID: fileID).withUnsafeBytes { XEdDSA.verify([UInt8](signature), of: $0) }
+            && Ed25519.verify([UInt8](signature.dropFirst(32)), of: message, by: edwardsKey)
     }
 }
 

@@ -2,7 +2,7 @@ internal import CSealwaxSodium
 
 /// Signal's XEdDSA, revision 1: an Ed25519 signature by an X25519 key. The names are the specification's.
 ///
-/// A signature here is `A ‖ R ‖ s`. With the Edwards key `A` in it, libsodium's own verifier checks it.
+/// A signature here is `A ‖ R ‖ s`. With the Edwards key `A` in it, ``Ed25519`` checks it.
 enum XEdDSA {
     static let signatureSize: Int = 96
     static let randomSize: Int = 64
@@ -43,13 +43,6 @@ enum XEdDSA {
         var key = [UInt8](repeating: 0, count: 32)
         guard edwardsKey.count == 32, edwardsKey[31] < 128 else { return nil }
         return crypto_sign_ed25519_pk_to_curve25519(&key, edwardsKey) == 0 ? key : nil
-    }
-
-    /// Whether the Edwards key at the start of the signature has signed the message.
-    static func verify(_ signature: [UInt8], of message: RawBytes) -> Bool {
-        signature.count == signatureSize
-            && crypto_sign_verify_detached(Array(signature[32...]), message.pointer, UInt64(message.count), signature)
-                == 0
     }
 
     /// SHA-512 of the parts, modulo the order of the group. Finishing wipes the state.

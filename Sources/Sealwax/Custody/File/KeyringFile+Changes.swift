@@ -1,8 +1,8 @@
 import SealwaxFoundation
 
-// MARK: Keys
-
 extension KeyringFile {
+    // MARK: Keys
+
     /// Adds a key that only opens until it is promoted. It blocks for one save.
     ///
     /// - Parameter key: A new key, or one that has already sealed your data. Adding it twice is harmless.
@@ -102,11 +102,9 @@ extension KeyringFile {
         try session.refresh()
         return try session.holder.contents().key(named: name)
     }
-}
 
-// MARK: Slots
+    // MARK: Slots
 
-extension KeyringFile {
     /// Adds a way in, or replaces the one of that name. It blocks while the custodian works, and for one save.
     ///
     /// It needs none of the other slots' secrets.

@@ -33,6 +33,11 @@ extension StoreRecord {
                 + "Make its load return the exact bytes; the keyring itself may well be sound.")
     }
 
+    /// A custodian may block, so it runs off the cooperative pool.
+    func open(_ document: KeyringDocument, with custodian: any KeyCustodian) async throws -> KeyringContents {
+        try await environment.offload { try KeyringContents(unlocking: document, with: custodian, in: environment) }
+    }
+
     /// Stores a keyring, unless the name is taken. `make` runs only once the name has been seen to be free.
     func create(_ make: () async throws -> KeyringContents) async throws -> (KeyringContents, began: Double) {
         try await requireVacant()

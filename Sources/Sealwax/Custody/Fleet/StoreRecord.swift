@@ -12,13 +12,12 @@ struct StoreRecord: Sendable {
     var path: String { "\"\(name)\" in the key store" }
 
     func load() async throws -> Data? {
-        try await environment.call({ try await store.load(name) }, explaining: { failure("load", $0) })
+        try await environment.call(orFail: failure(to: "load")) { try await store.load(name) }
     }
 
     /// False if the record was no longer `old`.
     func save(_ new: Data, replacing old: Data?) async throws -> Bool {
-        try await environment.call(
-            { try await store.save(new, as: name, replacing: old) }, explaining: { failure("save", $0) })
+        try await environment.call(orFail: failure(to: "save")) { try await store.save(new, as: name, replacing: old) }
     }
 
     /// The same for a change that must happen exactly once. A save can be stored although its answer is lost, or
@@ -39,9 +38,8 @@ struct StoreRecord: Sendable {
         return false
     }
 
-    /// The store's own error may quote a connection string, so it stays out of the message.
-    private func failure(_ action: String, _ cause: any Error) -> SealwaxError {
-        SealwaxError(.io, "The key store could not \(action) \"\(name)\". Check it, then try again.", underlying: cause)
+    private func failure(to action: String) -> String {
+        "The key store could not \(action) \"\(name)\". Check it, then try again."
     }
 }
 

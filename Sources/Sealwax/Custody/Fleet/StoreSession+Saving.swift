@@ -76,8 +76,8 @@ extension StoreSession {
             }
         } catch let error as SealwaxError where error.code == .noMatchingSlot {
             guard let custodian else { throw error }
-            let pair = try await pair(
-                of: custodian, in: KeyringDocument(keyring(in: await record.load()), path: record.path))
+            let document = try KeyringDocument(keyring(in: await record.load()), path: record.path)
+            let pair = try await record.open(document, with: custodian).pair
             return try await write(admission: Admission(pair: pair)) { _ in }.report
         }
     }
@@ -171,7 +171,7 @@ extension StoreSession {
         do {
             guard let custodian = try await source?.renewed(for: need.document) else { return }
             if let document = need.document {
-                admission.pair = try await pair(of: custodian, in: document)
+                admission.pair = try await record.open(document, with: custodian).pair
                 // The loop would never end if that pair then opened nothing.
                 guard try holder.contents().open(document, with: [admission.pair].compactMap(\.self)) != nil else {
                     throw document.lostSlot
@@ -185,12 +185,6 @@ extension StoreSession {
             let error = need.document.flatMap { isLost ? $0.lostSlot.followed(by: cause, cause.message) : nil } ?? cause
             reading.error = error
             if try holder.update({ try $0.didRead(reading) }) { throw error }
-        }
-    }
-
-    private func pair(of custodian: any KeyCustodian, in document: KeyringDocument) async throws -> SlotKeyPair {
-        try await environment.offload {
-            try KeyringContents(unlocking: document, with: custodian, in: self.environment).pair
         }
     }
 

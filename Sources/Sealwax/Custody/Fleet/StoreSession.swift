@@ -105,7 +105,8 @@ final class StoreSession: Sendable {
     func loadAfresh() async throws {
         // A seal that comes after this asks again, and so starts a look of its own.
         let look = lastLook.withLock { $0.take() }
-        if look != nil { holder.withdrawConfirmations() }
+        if look != nil { holder.tree.withdrawConfirmations() }
+        holder.tree.dropSubkeys()
         let asked = environment.uptime
         let isOlder = { self.holder.read { $0.contents != nil && $0.loadBegan <= asked } }
         try await loads.insist(while: isOlder, forAtMost: max(staleness, 10), loadForAll)

@@ -1,8 +1,8 @@
 import SealwaxFoundation
 
-// MARK: Keys
-
 extension StoredKeyring {
+    // MARK: Keys
+
     /// Adds a key that only opens until it is promoted.
     ///
     /// - Parameter key: A new key, or one that has already sealed your data.
@@ -84,11 +84,9 @@ extension StoredKeyring {
     public func store(_ key: SecretKey, named name: String) async throws {
         try await session.save { try $0.add(key, named: name) }
     }
-}
 
-// MARK: Settings
+    // MARK: Settings
 
-extension StoredKeyring {
     /// Changes the ``staleness`` for every process. After it is lowered, every wait keeps the old value until that has passed.
     ///
     /// - Parameter seconds: From 0.01 to 86,400.
@@ -111,11 +109,9 @@ extension StoredKeyring {
     /// - Returns: A short text that is not secret. Keep it with the deployment, and not in the store.
     /// - Throws: The errors of a change.
     public func checkpoint() async throws -> String { try await session.save { $0.body.addCheckpoint() } }
-}
 
-// MARK: Slots
+    // MARK: Slots
 
-extension StoredKeyring {
     /// Adds a way in, or replaces the one of that name.
     ///
     /// A process that used the old one asks its key service or its root again, or else must call ``repair(using:)``.

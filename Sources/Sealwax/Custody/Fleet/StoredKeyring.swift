@@ -137,9 +137,7 @@ public final class StoredKeyring: Sendable {
         let (checkpoint, began) = (try checkpoint.map(Checkpoint.text), record.environment.uptime)
         let document = try KeyringDocument(record.keyring(in: await record.load()), path: record.path)
         let custodian = try await custodian(document)
-        let first = try await record.environment.offload {
-            try KeyringContents(unlocking: document, with: custodian, in: record.environment)
-        }
+        let first = try await record.open(document, with: custodian)
         if let checkpoint { try first.body.require(checkpoint: checkpoint, path: record.path) }
         return StoredKeyring(
             try StoreSession(

@@ -105,13 +105,5 @@ extension KeyringBody {
 }
 
 extension Environment {
-    func bytes(_ count: Int) -> Data {
-        var bytes = Data(count: count)
-        bytes.withUnsafeMutableBytes(fill)
-        return bytes
-    }
-}
-
-extension SealwaxError {
-    static func refusal(_ message: String) -> SealwaxError { SealwaxError(.invalidArgument, message) }
+    func bytes(_ count: Int) -> Data { Data([UInt8](count: count, filledBy: fill)) }
 }

@@ -35,9 +35,9 @@ public enum Armor {
 
     /// Finds the envelope in a token, or in a block within other text.
     ///
-    /// It undoes rewrapping, quoting, quoted-printable and invisible characters, so many texts give one envelope. Where
-    /// a text must have one spelling, use ``decode(token:)``. The same block may appear more than once, as it does in a
-    /// reply.
+    /// It undoes rewrapping, quoting, quoted-printable, HTML line breaks and invisible characters, so many texts give
+    /// one envelope. Where a text must have one spelling, use ``decode(token:)``. The same block may appear more than
+    /// once, as it does in a reply.
     ///
     /// - Parameter text: A token, or text that holds a block. For mail, pass the text part from a mail library.
     /// - Returns: The envelope, which has not yet been verified.

@@ -4,6 +4,7 @@ struct ArmorScanner {
     static let longDash: UInt8 = 0x80
     /// Stands for any other character outside ASCII.
     private static let foreign: UInt8 = 0x81
+    private static let entities: [String: Unicode.Scalar] = ["gt;": ">", "nbsp;": " ", "#45;": "-"]
 
     private let text: RawBytes
     private var offset: Int = 0
@@ -19,11 +20,12 @@ struct ArmorScanner {
                 offset += 1
                 return byte
             }
-            if byte == UInt8(ascii: "\n") || (byte == UInt8(ascii: "\r") && peek(1) != UInt8(ascii: "\n")) { line += 1 }
-            // Quoted-printable leaves digits as they are, so an escape such as `=20` stands for nothing that matters.
-            let isEscape = byte == UInt8(ascii: "=") && peek(1).isHexDigit && peek(2).isHexDigit
-            let (found, length) = PastedText.scalar(in: text, at: offset)
-            offset += isEscape ? 3 : length
+            let rest = text.part(from: offset + 1)
+            if byte == UInt8(ascii: "\n") || (byte == UInt8(ascii: "\r") && rest.first != UInt8(ascii: "\n")) {
+                line += 1
+            }
+            let (found, length) = Self.escape(byte, before: rest) ?? PastedText.scalar(in: text, at: offset)
+            offset += length
             let scalar = found.narrowed
             // `=` is also padding, or a soft line break. `>` quotes a reply.
             if scalar.isBlank || scalar == "=" || scalar == ">" { continue }
@@ -33,6 +35,18 @@ struct ArmorScanner {
         return nil
     }
 
-    /// Zero past the end.
-    private func peek(_ distance: Int) -> UInt8 { offset + distance < text.count ? text[offset + distance] : 0 }
+    /// What a quoted-printable escape or HTML's markup stands for, and its length. No digit lies outside ASCII.
+    private static func escape(_ first: UInt8, before rest: RawBytes) -> (Unicode.Scalar, Int)? {
+        switch Unicode.Scalar(first) {
+        case "=" where rest.prefix(2).count(where: \.isHexDigit) == 2:
+            let byte = UInt8(String(decoding: rest.prefix(2), as: UTF8.self), radix: 16)
+            return byte.map { ($0 < 0x80 ? Unicode.Scalar($0) : " ", 3) }
+        case "&":
+            return entities.first { rest.starts(with: $0.key.utf8) }.map { ($0.value, $0.key.utf8.count + 1) }
+        case "<":
+            let tag = rest.prefix(256).prefix { !"<>\n".utf8.contains($0) }
+            return rest.dropFirst(tag.count).first == UInt8(ascii: ">") ? (" ", tag.count + 2) : nil
+        default: return nil
+        }
+    }
 }

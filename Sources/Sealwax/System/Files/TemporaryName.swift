@@ -20,10 +20,7 @@ extension FilePath {
 
     /// They hold a hash, since the name itself may already be as long as a name can be.
     func temporaryNames(in folder: FilePath) -> some Sequence<FilePath> {
-        let hash = withScratch(SHA256.size) { digest in
-            name.withUnsafeBytes { SHA256.hash($0, into: digest) }
-            return Hex.encode(Array(digest.prefix(8)))
-        }
+        let hash = Hex.encode(Array(SHA256.digest(of: name).prefix(8)))
         return (0..<1024).lazy.map { folder.appending("/.sealwax-\(hash)-\($0).tmp") }
     }
 }

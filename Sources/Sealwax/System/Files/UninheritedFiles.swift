@@ -25,7 +25,7 @@ enum UninheritedFiles {
         withExtendedLifetime(file) { state.withLock { $0.descriptors.removeAll { $0 == file.descriptor } } }
     }
 
-    /// Call it while the ``ForkGate`` is closed.
+    /// Call it while the fork holds every ``Lane``.
     static func countFork() { state.withLock { $0.forks += 1 } }
 
     static func dropInChild() {

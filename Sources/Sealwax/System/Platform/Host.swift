@@ -1,11 +1,23 @@
 internal import SealwaxLibC
 
+#if os(Linux)
+    internal import CSealwaxLinux
+#endif
+
 /// Facts about the machine and the process.
 enum Host {
     static let processorCount: Int = max(1, sysconf(Int32(_SC_NPROCESSORS_ONLN)))
 
-    /// Changes in a forked child, which must not spend what its parent also holds.
-    static var forkGeneration: Int { ForkGate.shared.generation }
+    /// Changes in a forked child, which must not spend what its parent also holds. Only a new child, which has a single
+    /// thread, writes it. Apple's systems do not support a child that goes on without `exec`, so they do nothing more.
+    @exclusivity(unchecked) nonisolated(unsafe) static var forkGeneration: Int = {
+        #if os(Linux)
+            sealwax_watch_forks()
+        #else
+            pthread_atfork(nil, nil) { Host.forkGeneration += 1 }
+        #endif
+        return 0
+    }()
 
     /// Unix seconds, with their fraction.
     static var unixTime: Double { seconds(on: CLOCK_REALTIME) }

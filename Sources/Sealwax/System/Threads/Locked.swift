@@ -1,6 +1,6 @@
 internal import SealwaxLibC
 
-/// State that one thread at a time may use, and only briefly: never across I/O, a user's code or a lane.
+/// State that one thread at a time may use, and only briefly: never across I/O, a user's code or a wait for a lane.
 ///
 /// The standard library's `Mutex` needs iOS 18.
 final class Locked<State>: @unchecked Sendable {
@@ -28,12 +28,15 @@ final class Locked<State>: @unchecked Sendable {
         memory.deallocate()
     }
 
+    /// It is held only within a lane, so that no forked child finds it taken.
     @inline(__always)
     func withLock<Output>(_ body: (inout State) throws -> Output) rethrows -> Output {
-        try ForkGate.shared.holdingOffForks { try withLockIgnoringForks(body) }
+        let lane = Lane.enter()
+        defer { lane.leave() }
+        return try withLockIgnoringForks(body)
     }
 
-    /// For a caller in a lane, which a fork already waits for, and for state that a forked child never uses.
+    /// For a caller that is in a lane already, and for state that a forked child never uses.
     @inline(__always)
     func withLockIgnoringForks<Output>(_ body: (inout State) throws -> Output) rethrows -> Output {
         if pthread_mutex_trylock(mutex) != 0 { lockContended() }
