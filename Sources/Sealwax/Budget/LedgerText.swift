@@ -31,9 +31,8 @@ struct LedgerText: Sendable {
     }
 
     static func checkSize(_ size: UInt64, path: String) throws {
-        guard size > maximumSize else { return }
-        throw SealwaxError.limitExceeded(
-            "The size in bytes of the ledger \(path)", value: size, limit: maximumSize,
+        try SealwaxError.check(
+            "The size in bytes of the ledger \(path)", size, atMost: maximumSize,
             advice: "Check that it is a ledger, or keep this many keys in a BudgetLedger over a database.")
     }
 

@@ -10,7 +10,7 @@ import SealwaxFoundation
 /// let recipients = try Recipients([Identity(key).recipient()])
 /// let sealed = try recipients.seal(memo, context: ["memos", 42])
 /// ```
-public struct Recipients: Sealing {
+public struct Recipients: Sealing, CustomStringConvertible {
     private let recipients: [Recipient]
     private let sender: Sender?
     private let suite: CipherSuite
@@ -105,9 +105,7 @@ public struct Recipients: Sealing {
             try envelopeKey.sign(envelope, proofAt: wrapper.count - EnvelopeKey.proofSize, context: context, as: sender)
         }
     }
-}
 
-extension Recipients: CustomStringConvertible {
     /// The recipients' IDs.
     public var description: String { "Recipients(\(recipients.map(\.id.description).joined(separator: ", ")))" }
 }

@@ -7,7 +7,7 @@ extension Keyring {
     /// After this keyring rotates, set the slot again to move it to the new primary, as ``TenantKeyrings`` does.
     ///
     /// `setSlot` refuses to put a root's slot under itself or one of its tenants, where nothing could unlock it. It
-    /// cannot see a circle that passes through a key service, or through a keyring that was made from an export.
+    /// cannot see a circle that passes through a key service, or one that has formed since a keyring was exported.
     ///
     /// - Parameter context: Whose keyring it is. The slot opens only with the same context.
     /// - Returns: A custodian of slots of the kind `keyring`.
@@ -23,8 +23,9 @@ extension Keyring {
     /// - Throws: `keyringDamaged` or `unsupportedVersion` for the bytes, and `locked` or `keysStale` for this keyring.
     public func rootKeyIDs(ofSlotsIn export: some DataProtocol) throws -> Set<KeyID> {
         guard !ErasedRecord.matches(export) else { return [] }
-        let custodian = KeyringCustodian(root: self, context: [])
-        return Set(try KeyringDocument(export: export).slots.compactMap(custodian.rootKeyID))
+        let slots = try KeyringDocument(export: export).slots.filter { $0.kind == KeyringCustodian.kind }
+        let purpose = Keyring(keys: keys.derived(for: KeyringCustodian.purpose))
+        return Set(try slots.compactMap { try purpose.rootKeyID(of: KeyringCustodian.envelope(in: $0.data)) })
     }
 }
 
@@ -73,7 +74,7 @@ struct KeyringCustodian: RenewableCustodian {
 
     func secret(forSlot data: Data) throws -> SecretKey? {
         do {
-            return try SecretKey { _ = try keyring.open(envelope(in: data), into: $0, context: context) }
+            return try SecretKey { _ = try keyring.open(Self.envelope(in: data), into: $0, context: context) }
         } catch let error as SealwaxError where error.code == .unknownKey || error.code == .authenticationFailed {
             return nil
         }
@@ -89,12 +90,7 @@ struct KeyringCustodian: RenewableCustodian {
 
     func sealingKeyIDs() throws -> Set<KeyID> { Set(try keyring.keys.secrets(in: keyring.keys.snapshot()).map(\.id)) }
 
-    /// The key of the root keyring that a slot is sealed under, if it is.
-    func rootKeyID(behind slot: Slot) throws -> KeyID? {
-        slot.kind == slotKind ? try keyring.rootKeyID(of: envelope(in: slot.data)) : nil
-    }
-
-    private func envelope(in data: Data) throws -> Data {
+    fileprivate static func envelope(in data: Data) throws -> Data {
         if let version = data.first, version > Self.version {
             throw SealwaxError.fromLaterRelease("A keyring slot has version \(version)")
         }

@@ -87,9 +87,8 @@ struct KeyringDocument: Sendable {
         (version, slots, damagedKinds) = (Self.newestVersion, body.slots.map(\.slot), [])
         notices = body.settings.sharing == nil ? [] : try body.history.sealedNotices()
         bytes = try bytes(with: slots)
-        guard bytes.count > Self.maximumSize else { return }
-        throw SealwaxError.limitExceeded(
-            "The keyring's size in bytes", value: UInt64(bytes.count), limit: UInt64(Self.maximumSize),
+        try SealwaxError.check(
+            "The keyring's size in bytes", bytes.count, atMost: Self.maximumSize,
             advice: "Keep further keys in another keyring, or derive them by purpose.")
     }
 

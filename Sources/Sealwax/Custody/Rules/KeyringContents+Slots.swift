@@ -75,11 +75,8 @@ extension KeyringContents {
     /// Makes the slots those that are live in the history. Slots with one name get suffixes, the same in every copy.
     mutating func gatherSlots(from others: [SlotRecord] = []) throws {
         var missing = body.history.live
-        guard missing.count <= Slot.maximumCount else {
-            throw SealwaxError.limitExceeded(
-                "The count of slots", value: UInt64(missing.count), limit: UInt64(Slot.maximumCount),
-                advice: "Nothing was changed. Remove one first.")
-        }
+        let advice = "Nothing was changed. Remove one first."
+        try SealwaxError.check("The count of slots", missing.count, atMost: Slot.maximumCount, advice: advice)
         let arrivals = others.map { SlotRecord(id: $0.id, slot: $0.slot, knownSince: now, behind: $0.behind) }
         body.slots = (body.slots + arrivals).filter { missing.remove($0.id) != nil }
         let order = body.members.map(\.addition).enumerated().sorted {

@@ -17,7 +17,7 @@ struct KeyringSave<Output: Sendable>: Sendable {
     private let changedKeys: [KeyRecord]
     /// Nil unless the change has set them. Two changes by others raise their version past ours, and lack our change.
     private let changedSettings: Settings?
-    /// Nil unless the change has chosen another. A forged rank cannot rise, and so would not show that.
+    /// Nil unless the change has chosen another key at a forged rank, which cannot rise and so would not show that.
     private let formerKey: KeyID?
 
     /// - Parameters:
@@ -50,7 +50,7 @@ struct KeyringSave<Output: Sendable>: Sendable {
             $0.state != before[$0.id]?.state && (!$0.opens || before[$0.id]?.state == .disabled)
         }
         changedSettings = next.body.settings == settings ? nil : next.body.settings
-        formerKey = next.body.chosenKey == chosen ? nil : chosen
+        formerKey = next.body.chosenKey != chosen && next.body.rank == .max ? chosen : nil
         if promotes(next.body) { next.promoteSuccessor() }
 
         mustWrite = needsRepair || next.body != stored.body
@@ -64,7 +64,7 @@ struct KeyringSave<Output: Sendable>: Sendable {
     /// Whether a later save still has this one's change.
     func isKept(in later: KeyringBody) -> Bool {
         let (keys, settings) = (later.keysByID, changedSettings ?? later.settings)
-        return later.covers(next.body) && (later.chosenKey != formerKey || later.rank != next.body.rank)
+        return later.covers(next.body) && later.chosenKey != formerKey
             && (settings.staleness, settings.messageLimit) == (later.settings.staleness, later.settings.messageLimit)
             && changedKeys.allSatisfy { (keys[$0.id]?.state, keys[$0.id]?.name) == ($0.state, $0.name) }
     }

@@ -110,8 +110,10 @@ struct ArmorReader {
 
     /// Whether there are several words and each starts as a token does, which the lines of one token would not.
     private var isListOfTokens: Bool {
-        let words = text.indices.lazy.filter { ($0 == 0 || !text[$0 - 1].isBase64Digit) && text[$0].isBase64Digit }
-        return words.allSatisfy { text[$0...].starts(with: Self.tokenStart) } && words.count > 1
+        var (scanner, end) = (ArmorScanner(text), 0)
+        let followsGap = { scanner.next() != nil && scanner.offset > exchange(&end, with: scanner.offset) + 1 }
+        let laterWords = symbols.indices.filter { followsGap() && $0 > 0 }
+        return !laterWords.isEmpty && laterWords.allSatisfy { symbols[$0...].starts(with: Self.tokenStart) }
     }
 
     /// Where the words first stand between dashes.

@@ -4,10 +4,11 @@ struct ArmorScanner {
     static let longDash: UInt8 = 0x80
     /// Stands for any other character outside ASCII.
     private static let foreign: UInt8 = 0x81
-    private static let entities: [String: Unicode.Scalar] = ["gt;": ">", "nbsp;": " ", "#45;": "-"]
+    private static let blankEntities: [String] = ["&gt;", "&nbsp;", "&shy;", "&zwnj;", "&#10;", "&#13;", "&#160;"]
 
     private let text: RawBytes
-    private var offset: Int = 0
+    /// Just after the last symbol.
+    private(set) var offset: Int = 0
     /// The line of the last symbol, from 1.
     private(set) var line: Int = 1
 
@@ -20,11 +21,11 @@ struct ArmorScanner {
                 offset += 1
                 return byte
             }
-            let rest = text.part(from: offset + 1)
-            if byte == UInt8(ascii: "\n") || (byte == UInt8(ascii: "\r") && rest.first != UInt8(ascii: "\n")) {
+            let rest = text.part(from: offset)
+            if byte == UInt8(ascii: "\n") || (byte == UInt8(ascii: "\r") && !rest.starts(with: "\r\n".utf8)) {
                 line += 1
             }
-            let (found, length) = Self.escape(byte, before: rest) ?? PastedText.scalar(in: text, at: offset)
+            let (found, length) = Self.escape(starting: rest) ?? PastedText.scalar(in: rest, at: 0)
             offset += length
             let scalar = found.narrowed
             // `=` is also padding, or a soft line break. `>` quotes a reply.
@@ -35,17 +36,21 @@ struct ArmorScanner {
         return nil
     }
 
-    /// What a quoted-printable escape or HTML's markup stands for, and its length. No digit lies outside ASCII.
-    private static func escape(_ first: UInt8, before rest: RawBytes) -> (Unicode.Scalar, Int)? {
-        switch Unicode.Scalar(first) {
-        case "=" where rest.prefix(2).count(where: \.isHexDigit) == 2:
-            let byte = UInt8(String(decoding: rest.prefix(2), as: UTF8.self), radix: 16)
-            return byte.map { ($0 < 0x80 ? Unicode.Scalar($0) : " ", 3) }
+    /// What HTML's markup stands for, or the quoted-printable escapes of one character, and their length.
+    private static func escape(starting text: RawBytes) -> (Unicode.Scalar, Int)? {
+        switch Unicode.Scalar(text[0]) {
+        case "=":
+            let escapes = (0..<4).map { text.dropFirst(3 * $0).prefix(3) }
+                .prefix { $0.first == UInt8(ascii: "=") && $0.count(where: \.isHexDigit) == 2 }
+            let bytes = escapes.compactMap { UInt8(String(decoding: $0.dropFirst(), as: UTF8.self), radix: 16) }
+            let found = bytes.withUnsafeBytes { $0.isEmpty ? nil : PastedText.scalar(in: $0, at: 0) }
+            return found.map { ($0.scalar, 3 * $0.length) }
         case "&":
-            return entities.first { rest.starts(with: $0.key.utf8) }.map { ($0.value, $0.key.utf8.count + 1) }
+            return blankEntities.first { text.starts(with: $0.utf8) }.map { (" ", $0.utf8.count) }
         case "<":
-            let tag = rest.prefix(256).prefix { !"<>\n".utf8.contains($0) }
-            return rest.dropFirst(tag.count).first == UInt8(ascii: ">") ? (" ", tag.count + 2) : nil
+            let tag = RawBytes(rebasing: text.dropFirst().prefix(256).prefix { !"<>\n".utf8.contains($0) })
+            let isTag = text.dropFirst(tag.count + 1).first == UInt8(ascii: ">") && !tag.has("91cB")
+            return isTag ? (" ", tag.count + 2) : nil
         default: return nil
         }
     }

@@ -1,4 +1,5 @@
-/// Lets tasks take turns, so that they do not all race for one record. It is no mutex: a task that stalls is passed.
+/// Lets tasks take turns, so that they do not all race for one record. It is no mutex: a task that stalls is passed,
+/// and one that is cancelled lets the next go early.
 final class TaskQueue: Sendable {
     private enum Turn { case waiting, running, over }
 

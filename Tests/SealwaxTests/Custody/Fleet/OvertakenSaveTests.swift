@@ -104,6 +104,22 @@ import Testing
         #expect(try await unlock().keyring().primaryKeyID == key)
     }
 
+    @Test func aPromotionWhoseAnswerIsLostDoesNotUndoALaterOne() async throws {
+        let keys = try await create()
+        let (former, key) = (try await keys.keyring().primaryKeyID, try await keys.addKey())
+        let other = try await unlock()
+        store.fail(.losesAnswer)
+        store.state.withLock {
+            $0.beforeAnswer = {
+                store.fail(nil)
+                try await other.promote(former)
+                try await keys.session.loadAfresh()
+            }
+        }
+        try await keys.promote(key)
+        #expect(try await unlock().keyring().primaryKeyID == former)
+    }
+
     @Test func aRefusedRepairDoesNotRenewAKeyThatIsDestroyed() async throws {
         let keys = try await create()
         let backup = await store.records.load("root")
