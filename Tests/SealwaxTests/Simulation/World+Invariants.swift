@@ -56,6 +56,8 @@ extension World {
         var secret: Set<KeyID> = []
         /// The keys of a change that looked like a thief's, since its slot was being removed elsewhere.
         var distrusted: Set<KeyID> = []
+        /// The primaries of the thief's forgeries that a process met before it had heard of his removal.
+        var planted: Set<KeyID> = []
         var messages: [KeyID: UInt64] = [:]
         /// The messages that a failover made the store forget, which no process can know of.
         var forgotten: [KeyID: UInt64] = [:]
@@ -91,6 +93,7 @@ extension World {
             // Where nobody has heard of his removal, he is a member like any other.
             truth.disabled.formUnion(save.keys.filter { !$0.isInUse }.map(\.id))
             truth.destroyed.formUnion(save.keys.filter { !$0.isWhole }.map(\.id))
+            truth.planted.insert(save.primary)
             truth.mayThiefRemoveSlots = true
             return
         }
@@ -108,7 +111,10 @@ extension World {
         require(save.knowledge.removed.isDisjoint(with: save.ways), else: .slotCameBack)
         require(!save.knowledge.isThiefOut || !save.hasThief, else: .slotCameBack)
         if save.knowledge.hasRotated { keepSecret(save.chosenKey) }
-        if save.knowledge.isSecret { keepSecret(save.primary) }
+        // A process unlocks a forgery and then learns of the removal. Until its rotation ends, the others cannot tell its
+        // save from one in which an honest slot is being removed, and they follow it.
+        let isLeavingPlantedKey = save.successor != nil && truth.planted.contains(save.primary)
+        if save.knowledge.isSecret, !isLeavingPlantedKey { keepSecret(save.primary) }
     }
 
     // MARK: Saves
