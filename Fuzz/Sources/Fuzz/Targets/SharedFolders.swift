@@ -118,7 +118,8 @@ struct SharedFolders: FuzzTarget {
 
     private func files() throws -> [String: Data] {
         try FileManager.default.contentsOfDirectory(atPath: folder.path).reduce(into: [:]) { files, name in
-            files[name] = try Data(contentsOf: folder.appending(path: name))
+            // `Data(contentsOf:)` leaks 4 KiB for an empty file.
+            files[name] = try DiskStorage(path: FilePath(folder.appending(path: name))).read()
         }
     }
 }
